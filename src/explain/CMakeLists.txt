@@ -1,0 +1,1 @@
+add_library(accord_explain STATIC message.cpp)

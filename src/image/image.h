@@ -1,0 +1,73 @@
+// The fat binary: the kernels of one source file, each with its code for every kind of GPU.
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace accord::image {
+
+/// The ELF section that holds the images of an object or a program, one after another.
+inline constexpr const char *sectionName = ".accord.image";
+inline constexpr unsigned alignment = 16;
+
+enum class CodeKind : uint8_t { Ptx, Cubin, Spirv };
+
+/// A module that holds one kernel, so that a program compiles and loads only what it runs.
+struct Code {
+  /// What a SPIR-V module needs of its device.
+  enum : uint8_t { Doubles = 1, Atomics64 = 2, FloatAtomics = 4 };
+  CodeKind kind = CodeKind::Ptx;
+  /// 90 for sm_90; zero for SPIR-V.
+  uint32_t architecture = 0;
+  /// 78 for PTX 7.8; 12 for SPIR-V 1.2.
+  uint32_t version = 0;
+  uint32_t needs = 0;
+  std::string bytes;
+};
+
+struct Kernel {
+  /// abi::Header says what the first four mean for a launch.
+  enum : uint16_t {
+    Serial = 1,
+    Strided = 2,
+    Teams = 4,
+    Reduces = 8,
+    /// It may write Records, or stop the program.
+    Prints = 16,
+    Allocates = 32,
+    /// Its iterations differ in cost.
+    Uneven = 64,
+    HasCpuCode = 128,
+  };
+  /// The entry point in each Code: letters, digits and underscores.
+  std::string name;
+  std::string function;
+  std::string file;
+  uint32_t line = 0;
+  /// A hash of what the kernel computes; the same whatever the targets and the folder of the build.
+  uint64_t identity = 0;
+  /// The types of its arguments, such as "ptr,ptr,f64".
+  std::string signature;
+  uint32_t flags = 0;
+  uint32_t argumentBytes = 0;
+  /// The axes from the outermost loop to the innermost, then the unused ones.
+  std::array<uint8_t, 3> nesting = {0, 1, 2};
+  std::vector<Code> codes;
+  /// Why there is no SPIR-V, when that target was asked for and could not take the kernel.
+  std::string whyNoSpirv;
+};
+
+struct Image {
+  /// `-gpu=managed`: the program's heap is shared with the device.
+  enum : uint8_t { Managed = 1 };
+  uint32_t flags = 0;
+  std::vector<Kernel> kernels;
+};
+
+/// The size of the result is a multiple of `alignment`.
+std::string write(const Image &image);
+
+} // namespace accord::image

@@ -1,0 +1,35 @@
+// What the command line asks of the passes and the targets.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace accord::ir {
+
+struct Options {
+  bool ptx = true;
+  bool spirv = true;
+  bool cpu = true;
+  /// GPUs that get machine code and PTX of their own: 90 for sm_90.
+  std::vector<unsigned> architectures;
+  /// False only after an explicit -O0.
+  bool optimizeDevice = true;
+  /// Clang optimises any file with device code; when this is false, host functions opt out.
+  bool optimizeHost = true;
+  bool fastMath = false;
+  bool lineInfo = false;
+  bool managed = false;
+  /// -Minfo=accel.
+  bool remarks = false;
+  unsigned maxRegisters = 0;
+  /// The folder of Accord's own device libraries.
+  std::string libraryFolder;
+  /// Each is empty when no CUDA toolkit was found.
+  std::string libdevice;
+  std::string ptxas;
+  /// The step after which the IR is printed, or "all".
+  std::string printAfter;
+};
+
+} // namespace accord::ir

@@ -1,0 +1,2 @@
+add_library(accord_pipeline STATIC pipeline.cpp)
+target_link_libraries(accord_pipeline PUBLIC accord_llvm accord_explain)

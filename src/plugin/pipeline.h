@@ -1,0 +1,20 @@
+// The way from Clang's IR to a module that launches kernels, as a list of steps.
+
+#pragma once
+
+#include "ir/directive.h"
+#include "ir/options.h"
+#include "ir/reporter.h"
+
+namespace llvm {
+class Module;
+}
+
+namespace accord::plugin {
+
+/// Takes a module that no pass has touched, with source locations on its instructions. Replaces its
+/// markers with calls to the runtime, and adds the kernels.
+void compileDirectives(llvm::Module &module, const ir::Directives &directives,
+                       const ir::Options &options, ir::Reporter &reporter);
+
+} // namespace accord::plugin
