@@ -1,0 +1,1 @@
+add_library(accord_image STATIC checksum.cpp elf.cpp reader.cpp writer.cpp)
