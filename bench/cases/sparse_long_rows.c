@@ -1,0 +1,3 @@
+#include "sparse_long_rows.h"
+
+#include "sparse_product.h"

@@ -1,0 +1,1 @@
+add_executable(random-nests random_nests.cpp)
