@@ -73,8 +73,10 @@ static inline double *standingWave(int n) {
 //===--- Checking -----------------------------------------------------------------------------===//
 
 /// About `samples` values of `i`, spread over [0, count), for answers too costly to check whole.
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared
 #define FOR_SAMPLES(i, count, samples)                                                             \
   for (long i = (long)(count) - 1; (i) >= 0; (i) -= (long)(count) / (samples) | 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void expectNear(double got, double want, double tolerance) {
   if (fabs(got - want) <= tolerance * (1 + fabs(want)))

@@ -57,7 +57,7 @@ static inline bool compare(int line, const char *text, long index, long double g
 
 /// Compares for each `i` below `count`, and reports the first difference.
 #define CHECK_EACH_NEAR(i, count, got, want, tolerance)                                            \
-  for (int i = 0; (i) < (int)(count) && compare(__LINE__, #got, i, got, want, tolerance); (i)++) { \
+  for (int i = 0; i < (int)(count) && compare(__LINE__, #got, i, got, want, tolerance); i++) {     \
   }
 #define CHECK_EACH(i, count, got, want) CHECK_EACH_NEAR(i, count, got, want, 0)
 

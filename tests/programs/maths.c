@@ -78,15 +78,16 @@ TEST(infinitiesNaNsAndSubnormals) {
   bool holds[9];
 #pragma acc serial copyout(holds)
   {
+    double notANumber = zero * INFINITY;
     holds[0] = isinf(1 / zero);
     holds[1] = isnan(sqrt(zero - 1));
     holds[2] = log(zero) == -INFINITY;
     holds[3] = signbit(-zero);
-    holds[4] = fmax(zero / zero, 2) == 2;
+    holds[4] = fmax(notANumber, 2) == 2;
     holds[5] = !isfinite(exp(1000 + zero));
     holds[6] = pow(zero, zero) == 1;
     holds[7] = fpclassify(tiny / 4) == FP_SUBNORMAL;
-    holds[8] = !(zero / zero < 1) && !(zero / zero >= 1);
+    holds[8] = !(notANumber < 1) && !(notANumber >= 1);
   }
   CHECK_EACH(k, 9, holds[k], true);
 }

@@ -6,7 +6,7 @@
 #define WHOLE(array) array [0:COUNT]
 #define PRAGMA(text) _Pragma(#text)
 #define EACH(i, array)                                                                             \
-  PRAGMA(acc parallel loop copy(array [0:COUNT])) for (int i = 0; (i) < COUNT; (i)++)
+  PRAGMA(acc parallel loop copy(array [0:COUNT])) for (int i = 0; i < COUNT; i++)
 
 TEST(macrosInAndAroundDirectives) {
   int *a = counting(COUNT);
