@@ -41,6 +41,8 @@ struct Kernel {
     /// Its iterations differ in cost.
     Uneven = 64,
     HasCpuCode = 128,
+    /// It may call itself, so the driver cannot work out how much stack it needs.
+    Recursive = 256,
   };
   /// The entry point in each Code: letters, digits and underscores.
   std::string name;
@@ -61,8 +63,12 @@ struct Kernel {
 };
 
 struct Image {
-  /// `-gpu=managed`: the program's heap is shared with the device.
-  enum : uint8_t { Managed = 1 };
+  enum : uint8_t {
+    /// `-gpu=managed`: the program's heap is shared with the device.
+    Managed = 1,
+    /// `-acc=host`: the default device is `host`, not `multicore`.
+    OneThread = 2,
+  };
   uint32_t flags = 0;
   std::vector<Kernel> kernels;
 };

@@ -1,0 +1,69 @@
+#include "runtime/devices/cpu/schedule.h"
+
+#include "runtime/range.h"
+
+#include <numeric>
+
+namespace accord::runtime::cpu {
+namespace {
+
+using image::Kernel;
+
+/// About the instructions that one thread runs while the others wake and meet again.
+constexpr double leastParallelWork = 32768;
+constexpr uint32_t unevenChunksPerThread = 16;
+/// With this many iterations in each chunk, one more in some of them does not matter.
+constexpr uint32_t enoughPerChunk = 8;
+/// Chunks beyond one a thread must not take more than this for their partial results.
+constexpr uint64_t partialsBudget = 4 * mebibyte;
+
+double iterations(const abi::Launch &launch) {
+  return static_cast<double>(launch.count[0]) * static_cast<double>(launch.count[1]) *
+         static_cast<double>(launch.count[2]);
+}
+
+} // namespace
+
+bool isWorthThreads(const Kernel &kernel, const abi::Launch &launch) {
+  // The guess at uneven work is the least to be trusted.
+  const double doubt = (kernel.flags & Kernel::Uneven) != 0 ? 16 : 1;
+  return (kernel.flags & Kernel::Serial) == 0 && iterations(launch) > 1 &&
+         iterations(launch) * static_cast<double>(std::max<uint64_t>(launch.work, 1)) * doubt >=
+             leastParallelWork;
+}
+
+Schedule::Schedule(const Kernel &kernel, const abi::Launch &launch, unsigned threads)
+    : nesting(kernel.nesting), counts(std::to_array(launch.count)) {
+  if (threads == 1 || iterations(launch) == 0)
+    return;
+  const bool isUneven = (kernel.flags & Kernel::Uneven) != 0;
+  uint64_t wanted = threads;
+  if (isUneven && launch.partialBytes <= partialsBudget / threads / unevenChunksPerThread)
+    wanted *= unevenChunksPerThread;
+
+  double inside = iterations(launch);
+  for (const uint8_t axis : nesting) {
+    const uint64_t count = counts[axis];
+    inside /= static_cast<double>(count);
+    // An axis that is short and does not divide evenly leaves the rest to the loops inside it.
+    uint64_t cuts = std::gcd(count, wanted);
+    const uint64_t rest = wanted / cuts;
+    if (count >= uint64_t{threads} * enoughPerChunk || inside < static_cast<double>(rest))
+      cuts = std::min(count, wanted);
+    parts[axis] = cuts;
+    wanted = count >= uint64_t{threads} * enoughPerChunk ? 1 : wanted / cuts;
+  }
+}
+
+void Schedule::select(uint64_t chunk, abi::Header &header) const {
+  for (auto axis = nesting.rbegin(); axis != nesting.rend(); ++axis) {
+    const uint64_t part = chunk % parts[*axis];
+    const uint64_t each = counts[*axis] / parts[*axis];
+    const uint64_t extra = counts[*axis] % parts[*axis];
+    header.first[*axis] = (part * each) + std::min(part, extra);
+    header.end[*axis] = header.first[*axis] + each + (part < extra ? 1 : 0);
+    chunk /= parts[*axis];
+  }
+}
+
+} // namespace accord::runtime::cpu

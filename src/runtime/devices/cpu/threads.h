@@ -1,0 +1,22 @@
+// Threads from LLVM's OpenMP library, so that they are the same ones as the program's own OpenMP
+// uses. The library is opened when a loop first needs it.
+
+#pragma once
+
+namespace accord::runtime::cpu {
+
+/// ACC_NUM_CORES, or else what OpenMP would use; one inside a parallel region that cannot nest.
+unsigned threadsAvailable();
+
+class Job {
+public:
+  virtual void run(unsigned thread, unsigned threads) = 0;
+
+protected:
+  ~Job() = default;
+};
+
+/// Runs the job on at most `threads` threads, the caller's among them.
+void runOnThreads(unsigned threads, Job &job);
+
+} // namespace accord::runtime::cpu

@@ -1,0 +1,384 @@
+#include "runtime/devices/cuda/cuda_driver.h"
+
+#include "explain/gpus.h"
+#include "runtime/devices/cuda/cuda_api.h"
+#include "runtime/devices/cuda/stager.h"
+#include "runtime/gpu/gpu_device.h"
+#include "runtime/host.h"
+#include "runtime/machine.h"
+#include "runtime/settings.h"
+
+namespace accord::runtime::cuda {
+
+constinit Api api;
+
+namespace {
+
+/// For each thread, when a kernel is recursive and the user has not chosen.
+constexpr uint64_t recursionStackBytes = 16 * kibibyte;
+
+std::string describeResult(Result result) {
+  const char *name = nullptr;
+  const char *meaning = nullptr;
+  if (api.getErrorName.unchecked(result, &name) != success ||
+      api.getErrorString.unchecked(result, &meaning) != success)
+    return "error " + std::to_string(result);
+  return std::string(meaning) + " (" + name + ")";
+}
+
+bool isKernelFault(Result result) {
+  return result == errorIllegalAddress || result == errorLaunchTimeout || result == errorAssert ||
+         (result >= errorHardwareStack && result <= errorLaunchFailed);
+}
+
+std::string spellCudaVersion(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+int attribute(int device, int which) {
+  int value = 0;
+  api.deviceGetAttribute(&value, which, device);
+  return value;
+}
+
+struct PointerKind {
+  unsigned memoryType = 0;
+  unsigned isManaged = 0;
+};
+
+/// All zero for ordinary host memory.
+PointerKind kindOf(Address address) {
+  PointerKind kind;
+  std::array attributes = {pointerMemoryType, pointerIsManaged};
+  std::array<void *, 2> values = {&kind.memoryType, &kind.isManaged};
+  api.pointerGetAttributes(attributes.size(), attributes.data(), values.data(), address);
+  return kind;
+}
+
+Copy2d::Side hostSide(Address host, Rows rows) {
+  return {.memoryType = memoryHost, .host = pointerTo(host), .pitch = rows.pitch};
+}
+
+Copy2d::Side deviceSide(Address device, Rows rows) {
+  return {.memoryType = memoryDevice, .device = device, .pitch = rows.pitch};
+}
+
+bool isOneCopy(Rows rows) { return rows.count > 1 && rows.pitch <= INT32_MAX; }
+
+class CudaDriver final : public Driver {
+public:
+  CudaDriver(int device, Accepts code) : device(device), code(code) {}
+
+  void open() override {
+    refuseAfterFork();
+    if (context == nullptr)
+      api.primaryCtxRetain(&context, device);
+    enter();
+    api.eventCreate(&orderingEvent, eventNoTiming);
+    if (settings().stackBytes != 0)
+      api.ctxSetLimit(limitStackSize, settings().stackBytes);
+  }
+
+  void close() override {
+    enter();
+    if (stager != nullptr)
+      std::exchange(stager, nullptr)->close();
+    for (Handle module : std::exchange(modules, {}))
+      api.moduleUnload(module);
+    for (Handle stream : std::exchange(streams, {}))
+      api.streamDestroy(stream);
+    api.eventDestroy(orderingEvent);
+    // The program's heap must outlive a shutdown.
+    if (holdsManagedMemory)
+      return;
+    api.ctxSetCurrent(nullptr);
+    api.primaryCtxRelease(device);
+    context = nullptr;
+  }
+
+  [[nodiscard]] Accepts accepts() const override { return code; }
+  [[nodiscard]] bool seesStaging() const override { return true; }
+
+  [[nodiscard]] void *nativeContext() const override {
+    enter();
+    return context;
+  }
+
+  Address allocate(Space space, uint64_t bytes) override {
+    enter();
+    Address memory = 0;
+    const auto attempt = [](const auto &call, auto... arguments) {
+      const Result result = call.unchecked(arguments...);
+      check(result == errorOutOfMemory ? success : result, call.name);
+      return result == success;
+    };
+    if (space == Space::Device)
+      return attempt(api.memAlloc, &memory, bytes) ? memory : 0;
+    if (space == Space::Managed) {
+      holdsManagedMemory = true;
+      return attempt(api.memAllocManaged, &memory, bytes, unsigned{attachGlobal}) ? memory : 0;
+    }
+    void *host = nullptr;
+    return attempt(api.memHostAlloc, &host, bytes, unsigned{hostAllocMapped}) ? addressOf(host) : 0;
+  }
+
+  void free(Space space, Address memory) override {
+    enter();
+    if (space == Space::Staging)
+      api.memFreeHost(pointerTo(memory));
+    else
+      api.memFree(memory);
+  }
+
+  uint64_t freeMemory() override {
+    enter();
+    size_t free = 0;
+    size_t total = 0;
+    api.memGetInfo(&free, &total);
+    return free;
+  }
+
+  std::optional<Range> findAllocation(Address address) override {
+    enter();
+    if (const PointerKind kind = kindOf(address);
+        kind.memoryType != memoryDevice && kind.isManaged == 0)
+      return std::nullopt;
+    Address begin = 0;
+    size_t bytes = 0;
+    api.memGetAddressRange(&begin, &bytes, address);
+    return Range::at(begin, bytes);
+  }
+
+  // These streams keep their order with CUDA's default stream, which libraries use unless told not
+  // to.
+  Stream createStream() override {
+    enter();
+    Handle stream = nullptr;
+    api.streamCreate(&stream, streamDefault);
+    return streams.emplace_back(stream);
+  }
+
+  void synchronize(Stream stream) override {
+    enter();
+    api.streamSynchronize(stream);
+  }
+
+  bool isIdle(Stream stream) override {
+    enter();
+    const Result result = api.streamQuery.unchecked(stream);
+    check(result == errorNotReady ? success : result, api.streamQuery.name);
+    return result == success;
+  }
+
+  void order(Stream later, Stream earlier) override {
+    enter();
+    api.eventRecord(orderingEvent, earlier);
+    api.streamWaitEvent(later, orderingEvent, 0);
+  }
+
+  void upload(Stream stream, Address device, Address host, Rows rows) override {
+    enter();
+    if (isOneCopy(rows)) {
+      const Copy2d copy{hostSide(host, rows), deviceSide(device, rows), rows.bytes, rows.count};
+      api.memcpy2dAsync(&copy, stream);
+      return;
+    }
+    for (uint64_t row = 0, at = 0; row < rows.count; ++row, at += rows.pitch) {
+      if (Stager *threads = stagerFor(host + at, rows.bytes))
+        threads->upload(stream, device + at, host + at, rows.bytes);
+      else
+        api.memcpyHtoDAsync(device + at, pointerTo(host + at), rows.bytes, stream);
+    }
+  }
+
+  void download(Stream stream, Address host, Address device, Rows rows) override {
+    enter();
+    if (isOneCopy(rows)) {
+      const Copy2d copy{deviceSide(device, rows), hostSide(host, rows), rows.bytes, rows.count};
+      api.memcpy2dAsync(&copy, stream);
+    } else {
+      for (uint64_t row = 0, at = 0; row < rows.count; ++row, at += rows.pitch) {
+        if (Stager *threads = stagerFor(host + at, rows.bytes))
+          threads->download(stream, host + at, device + at, rows.bytes);
+        else
+          api.memcpyDtoHAsync(pointerTo(host + at), device + at, rows.bytes, stream);
+      }
+    }
+    api.streamSynchronize(stream);
+  }
+
+  void startDownload(Stream stream, Address staging, Address device, uint64_t bytes) override {
+    enter();
+    api.memcpyDtoHAsync(pointerTo(staging), device, bytes, stream);
+  }
+
+  void copy(Stream stream, Address to, Address from, uint64_t bytes) override {
+    enter();
+    api.memcpyAsync(to, from, bytes, stream);
+  }
+
+  void zero(Stream stream, Range device) override {
+    enter();
+    api.memsetD8Async(device.begin, 0, device.size(), stream);
+  }
+
+  Function load(const image::Kernel &kernel, std::string_view bytes) override {
+    enter();
+    Function function{loadFunction(kernel.name, bytes)};
+    Limits &limits = function.limits;
+    int threads = 0;
+    int blocks = 0;
+    api.funcGetAttribute(&threads, functionMaxThreads, function.handle);
+    limits.blockThreads = std::bit_floor(std::min<unsigned>(threads, abi::maxBlockThreads));
+    api.occupancy(&blocks, function.handle, static_cast<int>(limits.blockThreads), 0);
+    limits.residentThreads = std::max(blocks, 1) * limits.blockThreads;
+    limits.units = attribute(device, deviceMultiprocessors);
+    if ((kernel.flags & image::Kernel::Recursive) != 0 && settings().stackBytes == 0)
+      growStacks(limits.units);
+    return function;
+  }
+
+  void launch(Stream stream, void *function, const Shape &grid, const Shape &block, void *arguments,
+              uint64_t /*argumentBytes*/) override {
+    enter();
+    api.launchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], 0, stream,
+                     &arguments, nullptr);
+  }
+
+private:
+  static void refuseAfterFork() {
+    if (machine::isForked()) [[unlikely]]
+      fail(Id::GpuAfterFork);
+  }
+
+  // The program may have made another context current, through cudaSetDevice.
+  void enter() const {
+    refuseAfterFork();
+    Handle current = nullptr;
+    api.ctxGetCurrent(&current);
+    if (current != context) [[unlikely]]
+      api.ctxSetCurrent(context);
+  }
+
+  /// Null if the driver does this copy as well by itself.
+  Stager *stagerFor(Address host, uint64_t bytes) {
+    if (bytes < Stager::leastBytes || kindOf(host).memoryType != 0)
+      return nullptr;
+    if (stager == nullptr)
+      stager = std::make_unique<Stager>(context);
+    return stager.get();
+  }
+
+  Handle loadFunction(const std::string &name, std::string_view bytes) {
+    std::array<char, 4096> log{};
+    std::array options = {jitErrorLog, jitErrorLogBytes};
+    std::array<void *, 2> values = {log.data(), pointerTo(log.size() - 1)};
+    Handle module = nullptr;
+    Handle function = nullptr;
+    Result result = api.moduleLoadDataEx.unchecked(&module, bytes.data(), options.size(),
+                                                   options.data(), values.data());
+    if (result == success)
+      result =
+          api.moduleGetFunction.unchecked(&function, modules.emplace_back(module), name.c_str());
+    if (result == errorOutOfMemory || isKernelFault(result))
+      check(result, api.moduleLoadDataEx.name);
+    if (result != success)
+      throw ModuleRejected{describeResult(result) + (log.front() != '\0' ? "\n" : "") + log.data()};
+    return function;
+  }
+
+  // Every thread that the GPU can hold gets a stack at once, so the size is bounded by the memory.
+  void growStacks(uint64_t multiprocessors) {
+    const uint64_t threads = multiprocessors * attribute(device, deviceThreadsPerMultiprocessor);
+    const uint64_t wanted =
+        std::min(recursionStackBytes, std::bit_floor(freeMemory() / 8 / threads));
+    size_t current = 0;
+    api.ctxGetLimit(&current, limitStackSize);
+    if (current < wanted)
+      api.ctxSetLimit(limitStackSize, wanted);
+  }
+
+  int device;
+  Accepts code;
+  Handle context = nullptr;
+  Handle orderingEvent = nullptr;
+  std::vector<Handle> streams;
+  std::vector<Handle> modules;
+  std::unique_ptr<Stager> stager;
+  bool holdsManagedMemory = false;
+};
+
+std::unique_ptr<Device> makeDevice(int number, int version) {
+  int device = 0;
+  std::array<char, 256> name{};
+  size_t memory = 0;
+  api.deviceGet(&device, number);
+  api.deviceGetName(name.data(), name.size() - 1, device);
+  api.deviceTotalMem(&memory, device);
+  const unsigned architecture =
+      (attribute(device, deviceMajor) * 10) + attribute(device, deviceMinor);
+
+  Properties properties{.type = DeviceType::Nvidia,
+                        .number = number,
+                        .name = name.data(),
+                        .vendor = "NVIDIA",
+                        .driver = "CUDA " + spellCudaVersion(version),
+                        .target = "sm_" + std::to_string(architecture),
+                        .memoryBytes = memory,
+                        .isGpu = true};
+  if (const explain::Gpu &oldest = explain::gpus.front(); architecture < oldest.architecture)
+    properties.problem = explain::message(Id::GpuTooOld, properties.name, architecture,
+                                          oldest.architecture, oldest.examples);
+  return std::make_unique<GpuDevice>(
+      std::move(properties),
+      std::make_unique<CudaDriver>(device,
+                                   Accepts{.architecture = architecture, .cudaVersion = version}));
+}
+
+} // namespace
+
+void check(Result result, const char *function) {
+  if (result == success) [[likely]]
+    return;
+  if (isKernelFault(result))
+    throw KernelFault{describeResult(result)};
+  fail(Id::DriverCallFailed, "NVIDIA", function, describeResult(result));
+}
+
+Platform findDevices() try {
+  host::Library library("libcuda.so.1");
+  if (!library.problem().empty())
+    return {{}, explain::message(Id::NoNvidiaDriver, library.problem())};
+#define ACCORD_LOOK_UP(name, symbol, parameters) library.lookUp(#symbol, api.name.unchecked);
+  ACCORD_CUDA_FUNCTIONS(ACCORD_LOOK_UP)
+#undef ACCORD_LOOK_UP
+
+  int version = 0;
+  if (api.driverGetVersion.unchecked != nullptr &&
+      api.driverGetVersion.unchecked(&version) == errorStubLibrary)
+    return {{}, explain::message(Id::NoNvidiaDriver, "libcuda.so.1 is only the toolkit's stub")};
+  if (const explain::PtxVersion &oldest = explain::ptxVersions.front();
+      version != 0 && version < oldest.cuda)
+    fail(Id::DriverTooOld, spellCudaVersion(version), oldest.driver, spellCudaVersion(oldest.cuda));
+  if (!library.problem().empty())
+    fail(Id::DriverCallFailed, "NVIDIA", "dlsym", library.problem());
+  api.driverGetVersion(&version);
+
+  int count = 0;
+  if (const Result result = api.init.unchecked(0); result != errorNoDevice) {
+    check(result, api.init.name);
+    api.deviceGetCount(&count);
+  }
+  if (count == 0)
+    return {{}, explain::message(Id::NoNvidiaGpu)};
+  Platform platform;
+  for (int number = 0; number < count; ++number)
+    platform.devices.push_back(makeDevice(number, version));
+  return platform;
+} catch (const Error &error) {
+  return {{}, error.message, true};
+} catch (const KernelFault &fault) {
+  return {{}, explain::message(Id::ForeignKernelFault, fault.reason), true};
+}
+
+} // namespace accord::runtime::cuda

@@ -1,0 +1,394 @@
+#include "runtime/devices/opencl/opencl_driver.h"
+
+#include "explain/gpus.h"
+#include "runtime/devices/opencl/opencl_api.h"
+#include "runtime/gpu/gpu_device.h"
+#include "runtime/host.h"
+#include "runtime/machine.h"
+#include "runtime/modules/cache.h"
+#include "runtime/settings.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <list>
+#include <map>
+#include <sstream>
+
+namespace accord::runtime::opencl {
+namespace {
+
+constinit Api functions;
+
+const Api &api() {
+  if (machine::isForked()) [[unlikely]]
+    fail(Id::GpuAfterFork);
+  return functions;
+}
+
+/// The answer of one of the clGet...Info functions, or nothing from a device too old to know it.
+std::string query(const auto &call, auto... subject) {
+  size_t bytes = 0;
+  if (call.unchecked(subject..., 0, nullptr, &bytes) != success)
+    return {};
+  std::string answer(bytes, '\0');
+  call(subject..., bytes, answer.data(), nullptr);
+  return answer;
+}
+
+std::string untilZero(std::string text) {
+  text.resize(std::strlen(text.c_str()));
+  return text;
+}
+
+std::string textOf(Handle device, uint32_t which) {
+  return untilZero(query(api().getDeviceInfo, device, which));
+}
+
+template <class Value> Value valueOf(Handle device, uint32_t which) {
+  Value value{};
+  query(api().getDeviceInfo, device, which).copy(reinterpret_cast<char *>(&value), sizeof value);
+  return value;
+}
+
+Accepts acceptedBy(Handle device) {
+  Accepts accepts;
+  std::istringstream words(textOf(device, deviceIlVersion) + " " +
+                           textOf(device, deviceExtensions));
+  for (std::string word; words >> word;) {
+    constexpr std::string_view prefix = "SPIR-V_1.";
+    if (word.starts_with(prefix) && word.size() == prefix.size() + 1)
+      accepts.spirvVersion = std::max<unsigned>(accepts.spirvVersion, 10 + (word.back() - '0'));
+    else if (word == "cl_khr_fp64")
+      accepts.features |= image::Code::Doubles;
+    else if (word == "cl_khr_int64_base_atomics")
+      accepts.features |= image::Code::Atomics64;
+    else if (word == "cl_ext_float_atomics")
+      accepts.features |= image::Code::FloatAtomics;
+  }
+  return accepts;
+}
+
+class OpenClDriver final : public Driver {
+public:
+  explicit OpenClDriver(Handle device) : device(device), code(acceptedBy(device)) {}
+
+  // The context stays over a shutdown, since the program's heap may be in it.
+  void open() override {
+    if (context == nullptr)
+      context = api().createContext.create(nullptr, 1, &device, nullptr, nullptr);
+  }
+
+  void close() override {
+    for (const LoadedKernel &kernel : std::exchange(kernels, {}))
+      api().releaseKernel(kernel.handle);
+    for (const auto &[stream, probe] : std::exchange(probes, {}))
+      api().releaseEvent(probe);
+    for (Handle stream : std::exchange(streams, {}))
+      api().releaseQueue(stream);
+  }
+
+  [[nodiscard]] Accepts accepts() const override { return code; }
+  [[nodiscard]] bool seesStaging() const override { return false; }
+  [[nodiscard]] void *nativeContext() const override { return context; }
+
+  Address allocate(Space space, uint64_t bytes) override {
+    if (space == Space::Staging)
+      return addressOf(std::malloc(bytes));
+    if (space == Space::Managed && (valueOf<uint64_t>(device, deviceSvm) & svmFineGrain) == 0)
+      fail(Id::DeviceLacksFeature, textOf(device, deviceName),
+           "fine-grained shared memory, for -gpu=managed");
+    const uint64_t flags = memoryReadWrite | (space == Space::Managed ? memoryFineGrain : 0);
+    const Address memory =
+        bytes <= freeMemory() ? addressOf(api().svmAlloc.unchecked(context, flags, bytes, 0)) : 0;
+    if (memory != 0) {
+      allocations[memory] = bytes;
+      allocatedBytes += bytes;
+      ++generation;
+    }
+    return memory;
+  }
+
+  void free(Space space, Address memory) override {
+    if (space == Space::Staging) {
+      std::free(pointerTo(memory));
+      return;
+    }
+    // Every kernel was told of this memory, and OpenCL frees it without waiting for them.
+    for (Handle stream : streams)
+      api().finish(stream);
+    api().svmFree.unchecked(context, pointerTo(memory));
+    allocatedBytes -= allocations.extract(memory).mapped();
+    ++generation;
+  }
+
+  // OpenCL does not tell what other programs have taken.
+  uint64_t freeMemory() override {
+    return valueOf<uint64_t>(device, deviceMemory) - allocatedBytes;
+  }
+
+  // Nor what a pointer points to.
+  std::optional<Range> findAllocation(Address /*address*/) override { return std::nullopt; }
+
+  Stream createStream() override {
+    return streams.emplace_back(api().createQueue.create(context, device, nullptr));
+  }
+
+  void synchronize(Stream stream) override {
+    checkRun(api().finish.unchecked(stream), api().finish.name);
+  }
+
+  bool isIdle(Stream stream) override {
+    auto probe = probes.find(stream);
+    if (probe == probes.end())
+      probe = probes.emplace(stream, mark(stream)).first;
+    Status status = complete;
+    api().getEventInfo(probe->second, eventStatus, sizeof status, &status, nullptr);
+    checkRun(std::min(status, success), api().getEventInfo.name);
+    return status == complete;
+  }
+
+  void order(Stream later, Stream earlier) override {
+    Handle event = mark(earlier);
+    api().barrier(adding(later), 1, &event, nullptr);
+    api().releaseEvent(event);
+  }
+
+  void upload(Stream stream, Address device, Address host, Rows rows) override {
+    copyRows(stream, device, host, rows);
+  }
+
+  void download(Stream stream, Address host, Address device, Rows rows) override {
+    copyRows(stream, host, device, rows);
+  }
+
+  void startDownload(Stream stream, Address staging, Address device, uint64_t bytes) override {
+    copy(stream, staging, device, bytes);
+  }
+
+  void copy(Stream stream, Address to, Address from, uint64_t bytes) override {
+    api().svmMemcpy(adding(stream), 0, pointerTo(to), pointerTo(from), bytes, 0, nullptr, nullptr);
+  }
+
+  void zero(Stream stream, Range device) override {
+    constexpr char pattern = 0;
+    api().svmMemFill(adding(stream), pointerTo(device.begin), &pattern, sizeof pattern,
+                     device.size(), 0, nullptr, nullptr);
+  }
+
+  Function load(const image::Kernel &kernel, std::string_view module) override {
+    Handle program = build(module);
+    Status status = success;
+    Handle handle = api().createKernel.unchecked(program, kernel.name.c_str(), &status);
+    api().releaseProgram(program);
+    if (status != success)
+      throw ModuleRejected{"it has no kernel named " + kernel.name};
+
+    Function function{&kernels.emplace_back(LoadedKernel{handle})};
+    Limits &limits = function.limits;
+    const auto fit = [](size_t threads) {
+      return std::bit_floor<uint32_t>(std::clamp<size_t>(threads, 1, abi::maxBlockThreads));
+    };
+    size_t threads = 0;
+    api().getWorkGroupInfo(handle, device, kernelWorkGroupSize, sizeof threads, &threads, nullptr);
+    limits.blockThreads = fit(threads);
+    std::ranges::transform(valueOf<std::array<size_t, 3>>(device, deviceWorkItemSizes),
+                           limits.block.begin(), fit);
+    // Drivers count the threads along an axis in 32 bits, and none tells how many can be resident.
+    limits.grid.fill(INT32_MAX / abi::maxBlockThreads);
+    limits.residentThreads = 4 * abi::maxBlockThreads;
+    limits.units = valueOf<uint32_t>(device, deviceComputeUnits);
+    limits.hasWarps = false;
+    return function;
+  }
+
+  void launch(Stream stream, void *function, const Shape &grid, const Shape &block, void *arguments,
+              uint64_t argumentBytes) override {
+    auto &kernel = *static_cast<LoadedKernel *>(function);
+    // A kernel's pointers are inside its one parameter, where the driver cannot see them.
+    if (std::exchange(kernel.generation, generation) != generation && !allocations.empty()) {
+      std::vector<Address> all;
+      all.reserve(allocations.size());
+      for (const auto &[memory, bytes] : allocations)
+        all.push_back(memory);
+      api().setKernelExecInfo(kernel.handle, kernelSvmPointers, all.size() * sizeof(Address),
+                              all.data());
+    }
+    api().setKernelArg(kernel.handle, 0, argumentBytes, arguments);
+    std::array<size_t, 3> local{};
+    std::array<size_t, 3> global{};
+    std::ranges::copy(block, local.begin());
+    std::ranges::transform(grid, local, global.begin(), std::multiplies());
+    api().launchKernel(adding(stream), kernel.handle, 3, nullptr, global.data(), local.data(), 0,
+                       nullptr, nullptr);
+    api().flush(stream);
+  }
+
+private:
+  struct LoadedKernel {
+    Handle handle;
+    /// Of the allocations that it was last told about.
+    uint64_t generation = 0;
+  };
+
+  // This is how drivers report a kernel that crashed.
+  static void checkRun(Status status, const char *function) {
+    if (status == errorOutOfResources)
+      throw KernelFault{"the driver stopped it (CL_OUT_OF_RESOURCES)"};
+    check(status, function);
+  }
+
+  /// For a stream that is about to get work, which its probe does not cover.
+  Stream adding(Stream stream) {
+    if (const auto probe = probes.extract(stream))
+      api().releaseEvent(probe.mapped());
+    return stream;
+  }
+
+  static Handle mark(Stream stream) {
+    Handle event = nullptr;
+    api().marker(stream, 0, nullptr, &event);
+    api().flush(stream);
+    return event;
+  }
+
+  void copyRows(Stream stream, Address to, Address from, Rows rows) {
+    for (uint64_t row = 0, at = 0; row < rows.count; ++row, at += rows.pitch)
+      copy(stream, to + at, from + at, rows.bytes);
+    synchronize(stream);
+  }
+
+  bool compiles(Handle program) const {
+    return api().buildProgram.unchecked(program, 1, &device, "", nullptr, nullptr) == success;
+  }
+
+  /// Null if the driver no longer takes what it once gave.
+  Handle buildFromBinary(const std::string &binary) const {
+    const size_t size = binary.size();
+    const auto *bytes = reinterpret_cast<const unsigned char *>(binary.data());
+    Handle program = api().createProgramWithBinary.unchecked(context, 1, &device, &size, &bytes,
+                                                             nullptr, nullptr);
+    if (program == nullptr || compiles(program))
+      return program;
+    api().releaseProgram(program);
+    return nullptr;
+  }
+
+  static std::string binaryOf(Handle program) {
+    size_t size = 0;
+    api().getProgramInfo(program, programBinarySizes, sizeof size, &size, nullptr);
+    std::string binary(size, '\0');
+    char *bytes = binary.data();
+    if (size != 0)
+      api().getProgramInfo(program, programBinaries, sizeof bytes, static_cast<void *>(&bytes),
+                           nullptr);
+    return binary;
+  }
+
+  Handle build(std::string_view module) const {
+    const Cache cache(settings().cacheFolder, settings().cacheBytes);
+    const std::string key = (textOf(device, deviceName) + "\n" + textOf(device, deviceVersion) +
+                             "\n" + textOf(device, driverVersion) + "\n")
+                                .append(module);
+    if (const std::optional<std::string> binary = cache.find(key))
+      if (Handle program = buildFromBinary(*binary))
+        return program;
+
+    Status status = success;
+    Handle program =
+        api().createProgramWithIl.unchecked(context, module.data(), module.size(), &status);
+    if (status != success)
+      throw ModuleRejected{"clCreateProgramWithIL gave error " + std::to_string(status)};
+    if (!compiles(program)) {
+      const std::string log =
+          untilZero(query(api().getBuildInfo, program, device, programBuildLog));
+      api().releaseProgram(program);
+      throw ModuleRejected{"it does not compile\n" + log};
+    }
+    if (cache.isEnabled())
+      cache.store(key, binaryOf(program));
+    return program;
+  }
+
+  Handle device;
+  Accepts code;
+  Handle context = nullptr;
+  std::vector<Handle> streams;
+  /// For each stream that was tested: an event after all its work.
+  std::map<Stream, Handle> probes;
+  std::list<LoadedKernel> kernels;
+  std::map<Address, uint64_t> allocations;
+  uint64_t allocatedBytes = 0;
+  uint64_t generation = 0;
+};
+
+Properties propertiesOf(Handle device) {
+  const unsigned spirv = acceptedBy(device).spirvVersion;
+  Properties properties{.type = DeviceType::OpenCL,
+                        .name = textOf(device, deviceName),
+                        .vendor = textOf(device, deviceVendor),
+                        .driver = textOf(device, driverVersion),
+                        .target = spirv != 0 ? "SPIR-V " + explain::dotted(spirv) : "",
+                        .memoryBytes = valueOf<uint64_t>(device, deviceMemory),
+                        .isGpu = (valueOf<uint64_t>(device, deviceType) & typeGpu) != 0};
+  const auto lacks = [&](const char *feature) {
+    properties.problem = explain::message(Id::OpenClDeviceUnusable, properties.name, feature);
+  };
+  if (spirv == 0)
+    lacks("SPIR-V");
+  else if ((valueOf<uint64_t>(device, deviceSvm) & svmCoarseGrain) == 0)
+    lacks("shared virtual memory");
+  else if (valueOf<uint32_t>(device, deviceAddressBits) != 64)
+    lacks("64-bit addresses");
+  return properties;
+}
+
+/// Calls a function that lists handles twice: for their number, and for them.
+std::vector<Handle> listed(const auto &call, Status none, auto... subject) {
+  uint32_t count = 0;
+  const Status status = call.unchecked(subject..., 0, nullptr, &count);
+  check(status == none ? success : status, call.name);
+  std::vector<Handle> handles(status == none ? 0 : count);
+  if (!handles.empty())
+    call(subject..., count, handles.data(), nullptr);
+  return handles;
+}
+
+} // namespace
+
+void check(Status status, const char *function) {
+  if (status != success) [[unlikely]]
+    fail(Id::DriverCallFailed, "OpenCL", function, "error " + std::to_string(status));
+}
+
+Platform findDevices() try {
+  host::Library library("libOpenCL.so.1");
+#define ACCORD_LOOK_UP(name, symbol, type) library.lookUp(#symbol, functions.name.unchecked);
+  ACCORD_OPENCL_FUNCTIONS(ACCORD_LOOK_UP)
+#undef ACCORD_LOOK_UP
+  if (!library.problem().empty())
+    return {{}, explain::message(Id::NoOpenClLoader, library.problem())};
+
+  // Devices that rank alike stay in the loader's order.
+  std::multimap<std::pair<bool, bool>, Handle> ranked;
+  for (Handle platform : listed(api().getPlatforms, errorPlatformNotFound)) {
+    for (Handle device : listed(api().getDevices, errorDeviceNotFound, platform, typeAll)) {
+      const Properties properties = propertiesOf(device);
+      ranked.emplace(std::pair(properties.problem.has_value(), !properties.isGpu), device);
+    }
+  }
+  if (ranked.empty())
+    return {{}, explain::message(Id::NoOpenClDevice)};
+
+  Platform platform;
+  for (const auto &[rank, device] : ranked) {
+    Properties properties = propertiesOf(device);
+    properties.number = static_cast<int>(platform.devices.size());
+    platform.devices.push_back(
+        std::make_unique<GpuDevice>(std::move(properties), std::make_unique<OpenClDriver>(device)));
+  }
+  return platform;
+} catch (const Error &error) {
+  return {{}, error.message, true};
+}
+
+} // namespace accord::runtime::opencl

@@ -1,0 +1,159 @@
+#include "runtime/directives.h"
+
+#include "runtime/data/declared.h"
+#include "runtime/events.h"
+#include "runtime/machine.h"
+#include "runtime/modules/compiled_file.h"
+
+namespace accord::runtime {
+namespace {
+
+using abi::Construct;
+using abi::Directive;
+
+/// acc_async_default.
+constexpr int64_t asyncDefault = -3;
+constexpr QueueNumber firstDefaultQueue = 0;
+
+constinit thread_local QueueNumber defaultQueue = firstDefaultQueue;
+
+void doWaits(const Directive &directive, QueueNumber waiter) {
+  const bool waitsForAll = (directive.flags & Directive::WaitForAll) != 0 ||
+                           (directive.construct == Construct::Wait && directive.waitCount == 0);
+  if (!waitsForAll && directive.waitCount == 0) [[likely]]
+    return;
+  Device &device = deviceNumbered(directive.deviceNumber);
+  // Queues of two devices meet through the host, as the standard allows.
+  if (&device != &machine::currentDevice())
+    waiter = syncQueue;
+  if (waitsForAll)
+    device.wait(allQueues, waiter);
+  for (const int64_t queue : std::span(directive.waits, directive.waitCount))
+    device.wait(queueFor(queue), waiter);
+}
+
+/// The types that the directive names, or else the current one.
+std::vector<DeviceType> typesOf(const Directive &directive) {
+  std::vector<DeviceType> types;
+  for (uint64_t bits = directive.deviceTypes; bits != 0; bits &= bits - 1)
+    types.push_back(static_cast<DeviceType>(std::countr_zero(bits)));
+  if (types.empty())
+    types.push_back(machine::currentDevice().properties.type);
+  return types;
+}
+
+Device &namedDevice(const Directive &directive, DeviceType type) {
+  return machine::device(type, directive.deviceNumber != abi::absent ? directive.deviceNumber
+                                                                     : machine::chosenNumber(type));
+}
+
+void initialize(const Directive &directive) {
+  for (const DeviceType type : typesOf(directive)) {
+    Device &device = namedDevice(directive, type);
+    device.start();
+    machine::choose(device);
+  }
+}
+
+void shutDown(const Directive &directive) {
+  for (const DeviceType type : typesOf(directive)) {
+    namedDevice(directive, type).shutDown();
+    if (directive.deviceNumber == abi::absent)
+      for (const auto &device : machine::platform(machine::resolve(type)).devices)
+        device->shutDown();
+  }
+}
+
+void set(const Directive &directive) {
+  if (directive.defaultAsync != abi::absent)
+    defaultQueue = queueFor(directive.defaultAsync);
+  if (directive.deviceTypes != 0)
+    machine::choose(namedDevice(directive, typesOf(directive).front()));
+  else if (directive.deviceNumber != abi::absent)
+    machine::chooseNumber(directive.deviceNumber);
+}
+
+const char *nameOf(Construct construct) {
+  if (construct == Construct::Compute)
+    return "compute region";
+  return construct == Construct::Data ? "data region" : "host_data region";
+}
+
+} // namespace
+
+Directive plainDirective(Construct construct) {
+  Directive directive{};
+  directive.version = abi::abiVersion;
+  directive.construct = construct;
+  directive.enabled = 1;
+  directive.async = abi::asyncSync;
+  directive.deviceNumber = abi::absent;
+  directive.defaultAsync = abi::absent;
+  return directive;
+}
+
+QueueNumber queueFor(int64_t async) {
+  if (async == abi::asyncSync || async == abi::absent)
+    return syncQueue;
+  if (async == abi::asyncNoValue)
+    return defaultQueue;
+  if (async < 0 && async != asyncDefault)
+    fail(Id::BadQueue, async);
+  return async == asyncDefault ? firstDefaultQueue : async;
+}
+
+Device &deviceNumbered(int64_t number) {
+  Device &current = machine::currentDevice();
+  return number == abi::absent ? current : machine::device(current.properties.type, number);
+}
+
+void execute(const Directive &directive) {
+  checkAbiVersion(directive.version);
+  if (directive.enabled == 0)
+    return;
+  switch (directive.construct) {
+  case Construct::Declare:
+    declare(directive);
+    break;
+  case Construct::Init:
+    initialize(directive);
+    break;
+  case Construct::Shutdown:
+    shutDown(directive);
+    break;
+  case Construct::Set:
+    set(directive);
+    break;
+  default:
+    const QueueNumber queue = queueFor(directive.async);
+    doWaits(directive, queue);
+    if (directive.construct != Construct::Wait)
+      machine::currentDevice().moveData(directive, queue);
+  }
+}
+
+Region &enter(const Directive &directive) {
+  checkAbiVersion(directive.version);
+  const bool isEnabled = directive.enabled != 0;
+  const QueueNumber queue = isEnabled ? queueFor(directive.async) : syncQueue;
+  // A region that runs on the host may still use what the queues that it waits for deliver.
+  if (isEnabled || directive.construct == Construct::Compute)
+    doWaits(directive, queue);
+  Device &device = isEnabled ? machine::currentDevice() : machine::device(DeviceType::Host, 0);
+  const char *construct = nameOf(directive.construct);
+  events::note(
+      {.kind = Event::Enter, .name = construct, .queue = queue, .device = device.label.c_str()});
+
+  Region &region = device.enter(isEnabled ? directive : plainDirective(directive.construct), queue);
+  region.site = currentSite();
+  region.construct = construct;
+  region.deviceLabel = device.label.c_str();
+  return region;
+}
+
+void leave(Region &region) {
+  const Event event{.kind = Event::Leave, .name = region.construct, .device = region.deviceLabel};
+  events::trace(event, [&] { region.leave(); });
+}
+
+} // namespace accord::runtime

@@ -1,0 +1,22 @@
+// What each directive does, whatever the device. The runtime routines that the standard defines in
+// terms of directives come through here too.
+
+#pragma once
+
+#include "runtime/device.h"
+
+namespace accord::runtime {
+
+/// A directive with no clauses.
+abi::Directive plainDirective(abi::Construct construct);
+
+void execute(const abi::Directive &directive);
+Region &enter(const abi::Directive &directive);
+void leave(Region &region);
+
+/// The queue that an async argument stands for on this thread.
+QueueNumber queueFor(int64_t async);
+/// The device of the current type with this number; the current one if it is abi::absent.
+Device &deviceNumbered(int64_t number);
+
+} // namespace accord::runtime

@@ -1,0 +1,69 @@
+// Inside the runtime a failure is an exception. `guarded`, at the edge of the C interface, is the
+// one place where it ends the program.
+
+#pragma once
+
+#include "explain/message.h"
+
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <utility>
+
+namespace accord::runtime {
+
+using explain::Id;
+
+/// A directive's place in the source, or with no line, the name of a runtime routine.
+struct Site {
+  const char *file = nullptr;
+  uint64_t line = 0;
+};
+
+std::string spellSite(Site site);
+/// Such as "512 bytes" or "1.5 GiB".
+std::string spellBytes(uint64_t bytes);
+
+class Error : public std::exception {
+public:
+  explicit Error(explain::Message message, std::string where = {})
+      : message(std::move(message)), where(std::move(where)) {}
+  [[nodiscard]] const char *what() const noexcept override { return message.text.c_str(); }
+
+  explain::Message message;
+  /// Empty when the place to blame is the current site.
+  std::string where;
+};
+
+/// A kernel called exit or abort, or failed an assertion, and has had its say.
+struct ProgramStopped : std::exception {
+  explicit ProgramStopped(int status) : status(status) {}
+  int status;
+};
+
+[[noreturn]] void fail(Id id, const auto &...arguments) {
+  throw Error(explain::message(id, arguments...));
+}
+
+/// Prints a message about the current site, and goes on.
+void report(const explain::Message &message);
+void warn(Id id, const auto &...arguments) { report(explain::message(id, arguments...)); }
+
+/// What this thread is doing for the program.
+Site &currentSite();
+
+/// Reports the exception that is being handled, and exits.
+[[noreturn]] void endProgram() noexcept;
+/// Notes that exit has begun, so that a failure does not begin it again. True if it already had.
+bool beginExit();
+
+auto guarded(Site site, const auto &work) noexcept {
+  currentSite() = site;
+  try {
+    return work();
+  } catch (...) {
+    endProgram();
+  }
+}
+
+} // namespace accord::runtime

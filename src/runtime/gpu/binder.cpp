@@ -1,0 +1,188 @@
+#include "runtime/gpu/binder.h"
+
+#include "runtime/data/overlap.h"
+#include "runtime/gpu/managed_heap.h"
+#include "runtime/host.h"
+
+namespace accord::runtime {
+
+using abi::Root;
+
+namespace {
+
+/// The bounds may take in bytes that the region never touches.
+bool isLoose(const Root &root) { return has(root, Root::Loose | Root::Optional); }
+
+/// The bytes of `memory` that the root may touch.
+Range touchedIn(Range memory, const Root &root) {
+  return has(root, Root::Bounded) ? boundsOf(root).within(memory) : memory;
+}
+
+} // namespace
+
+Mapping *findByPointer(PresentTable &table, std::span<const Piece> clauses, Address pointer) {
+  for (const Piece &piece : clauses)
+    if (piece.base == pointer && piece.has(Piece::Counted))
+      return table.containing(piece.range);
+  return table.reachedBy(pointer);
+}
+
+std::optional<Range> findDeviceMemory(Context &context, Address address) {
+  if (host::isOnThisStack(address))
+    return std::nullopt;
+  if (const auto block = context.queues.memory.blockAt(address))
+    return block;
+  if (const auto block = managed::find(address, context.queues.device.properties.type))
+    return block;
+  return context.queues.driver.findAllocation(address);
+}
+
+Binder::Place Binder::locate(Context &context, std::span<const Piece> clauses, const Root &root) {
+  if (!touchesMemory(root))
+    return {};
+  PresentTable &table = context.data.table;
+  const Address pointer = addressOf(root.host);
+  const bool isBounded = has(root, Root::Bounded);
+  const Range bounds = isBounded ? boundsOf(root) : Range::everything();
+  const auto present = [](Mapping *mapping) {
+    return Place{Home::Present, mapping, mapping->host};
+  };
+
+  if (has(root, Root::OnDevice))
+    return {Home::Device, nullptr,
+            isBounded ? bounds : findDeviceMemory(context, pointer).value_or(bounds)};
+
+  if (Mapping *mapping = isBounded ? table.containing(bounds) : nullptr)
+    return present(mapping);
+  if (!isBounded || isLoose(root)) {
+    // Loose bounds can stray into a neighbour that is present, but their middle will not.
+    Mapping *mapping = findByPointer(table, clauses, pointer);
+    if (isBounded && (mapping == nullptr || !mapping->host.overlaps(bounds)))
+      mapping = table.containing(bounds.begin + (bounds.size() / 2));
+    if (mapping != nullptr && !(isBounded && has(root, Root::Variable)))
+      return present(mapping);
+  }
+  if (Mapping *first = isBounded && (!isLoose(root) || has(root, Root::Variable))
+                           ? table.firstOverlapping(bounds)
+                           : nullptr) {
+    if (table.firstOverlapping({first->host.end, bounds.end}) != nullptr)
+      return {Home::Scattered, nullptr, bounds};
+    return has(root, Root::Variable) ? present(first) : Place{Home::PartlyPresent, nullptr, bounds};
+  }
+
+  const Address inside = bounds.contains(pointer) || isLoose(root) ? pointer : bounds.begin;
+  if (const std::optional<Range> memory = findDeviceMemory(context, inside))
+    return {Home::Device, nullptr, *memory};
+  return {Home::Absent, nullptr, bounds};
+}
+
+/// For a root that is not simply on the device: asks for a copy, or fails.
+void Binder::provide(Context &context, Root &root, Place &place) {
+  DeviceData &data = context.data;
+  const Address pointer = addressOf(root.host);
+  const std::string &device = context.queues.device.label;
+  if (place.home == Home::PartlyPresent)
+    data.failPartlyPresent(root.name, place.host);
+
+  const bool isGathered = place.home != Home::Absent;
+  if (isGathered) {
+    data.table.forEachOverlapping(
+        place.host, [&](const Mapping &part) { place.host = place.host.hull(part.host); });
+  } else if (!has(root, Root::Bounded) || has(root, Root::MustBePresent)) {
+    if (!has(root, Root::Optional) && !data.isExcused(pointer))
+      fail(has(root, Root::MustBePresent) ? Id::NotPresent : Id::BoundsUnknown, root.name, device);
+    place.host = {};
+  } else if (isLoose(root)) {
+    place.host = host::readablePart(place.host, pointer);
+  }
+
+  place.home = place.host.empty() ? Home::Untouched : Home::Copied;
+  if (place.home == Home::Copied)
+    copies.add({place.host, root.name, has(root, Root::Written), isLoose(root) && !isGathered,
+                has(root, Root::ResultOnly), isGathered});
+  else if (has(root, Root::Optional) && !data.isExcused(pointer))
+    root.device = nullptr;
+}
+
+bool Binder::bind(Context &context, Queue &queue, std::span<const Piece> clauses,
+                  std::span<Root> roots, bool wanted) {
+  places.clear();
+  extents.clear();
+  for (Root &root : roots) {
+    root.device = root.host;
+    places.push_back(locate(context, clauses, root));
+    extents.push_back(touchedIn(places.back().host, root));
+  }
+  // A root may point into the device's copy of what another reaches by its host address.
+  for (size_t index = 0; index < roots.size(); ++index)
+    if (places[index].home == Home::Device && !extents[index].empty())
+      if (const Mapping *mapping = context.data.table.onDevice(extents[index].begin);
+          mapping != nullptr && mapping->device().overlaps(extents[index]))
+        extents[index] = extents[index].within(mapping->device()).moved(-mapping->offset);
+  const bool isFast = wanted && areApart(roots, extents);
+
+  const auto forEachRoot = [&](const auto &visit) {
+    for (size_t index = 0; index < roots.size(); ++index)
+      if (!isFast || !has(roots[index], Root::OnlyIfSlow))
+        visit(roots[index], places[index]);
+  };
+  forEachRoot([&](Root &root, Place &place) {
+    if (place.home >= Home::Absent)
+      provide(context, root, place);
+  });
+  forEachRoot([&](Root &root, Place &place) {
+    if (place.home == Home::Present && copies.gathers(place.host))
+      provide(context, root, place);
+  });
+  copies.copyIn(context.queues, context.data, queue);
+
+  forEachRoot([&](Root &root, const Place &place) {
+    writesAnywhere |= has(root, Root::LeadsToWrites);
+    if (place.home == Home::Copied)
+      root.device = pointerTo(addressOf(root.host) + copies.find(place.host.begin)->offset);
+    if (place.home != Home::Present)
+      return;
+    root.device = pointerTo(addressOf(root.host) + place.mapping->offset);
+    place.mapping->users |= queue.bit();
+    if (has(root, Root::Written))
+      written.push_back(touchedIn(place.host, root).moved(place.mapping->offset));
+  });
+  forEachRoot([&](Root &root, const Place &) {
+    if (root.host != nullptr && !touchesMemory(root) && !has(root, Root::OnDevice))
+      root.device = moveWithNeighbours(context, roots, addressOf(root.host));
+  });
+  return isFast;
+}
+
+void *Binder::moveWithNeighbours(Context &context, std::span<const Root> roots,
+                                 Address pointer) const {
+  // Where one array ends and the next begins, a pointer that is only compared is likelier an end.
+  for (const bool asEnd : {true, false}) {
+    for (size_t index = 0; index < roots.size(); ++index) {
+      const Place &place = places[index];
+      const Address base = addressOf(roots[index].host);
+      if ((place.home == Home::Present || place.home == Home::Copied) &&
+          roots[index].device != roots[index].host &&
+          (asEnd ? pointer == place.host.end
+                 : place.host.hull(Range::at(base, 1)).contains(pointer)))
+        return pointerTo(pointer + addressOf(roots[index].device) - base);
+    }
+  }
+  const Mapping *mapping = context.data.table.reachedOrEndedBy(pointer);
+  return pointerTo(pointer + (mapping != nullptr ? mapping->offset : 0));
+}
+
+void Binder::forgetWritten(Context &context, const Queue &queue) const {
+  if (writesAnywhere)
+    context.data.forgetAll(queue);
+  for (const Range &range : written)
+    context.data.shadow.forget(range);
+}
+
+void Binder::release(Context &context, Queue &queue) {
+  copies.copyOut(context.queues, context.data, queue);
+  written.clear();
+  writesAnywhere = false;
+}
+
+} // namespace accord::runtime

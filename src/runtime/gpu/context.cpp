@@ -1,0 +1,128 @@
+#include "runtime/gpu/context.h"
+
+#include "runtime/data/declared.h"
+
+#include <cstring>
+
+namespace accord::runtime {
+namespace {
+
+using image::Kernel;
+
+constexpr const char *scratchName = "(private copies and partial results)";
+
+/// Lays a launch's kinds of scratch memory out in one block.
+class Scratch {
+public:
+  uint64_t add(uint64_t bytesEach, uint64_t count) {
+    return std::exchange(bytes, bytes + roundUp(bytesEach * count, 256));
+  }
+
+  uint64_t bytes = 0;
+};
+
+} // namespace
+
+void Context::wait(Queue &queue, Lock &lock) {
+  queues.wait(queue, &lock);
+  services.collect(queue);
+}
+
+void Context::conclude(Queue &queue, Lock &lock) {
+  if (queue.isSynchronous())
+    wait(queue, lock);
+}
+
+void Context::applyDeclarations() {
+  std::vector<Piece> pieces = declaredSince(declarationsSeen);
+  if (pieces.empty()) [[likely]]
+    return;
+  unite(pieces);
+  data.enter(pieces, Counter::Structured, queues[syncQueue]);
+  queues.wait(queues[syncQueue]);
+}
+
+Address Context::ticket(Queue &queue) {
+  Address &ticket = tickets[queue.index];
+  if (ticket == 0) {
+    ticket = data.allocate(sizeof(uint32_t), queue, scratchName);
+    queues.zero(queue, Range::at(ticket, sizeof(uint32_t)), scratchName);
+  }
+  return ticket;
+}
+
+void Context::launch(const abi::Launch &launch, Queue &queue, Lock &lock) {
+  const CompiledFile &file = CompiledFile::of(*launch.module);
+  const Kernel &kernel = file.kernel(launch.kernel);
+  if ((kernel.flags & Kernel::Reduces) == 0 && std::ranges::min(launch.count) == 0)
+    return;
+  const Function function = loader.function(file, launch.kernel);
+  const Geometry geometry = chooseGeometry(kernel.flags, launch, function.limits);
+
+  const bool sharesResult = launch.resultBytes != 0 && queues.driver.seesStaging();
+  const uint64_t teams =
+      geometry.blocks() * ((kernel.flags & Kernel::Teams) != 0 ? geometry.block[1] : 1);
+  Scratch scratch;
+  const uint64_t threadMemory =
+      scratch.add(launch.threadBytes, geometry.blocks() * volume(geometry.block));
+  const uint64_t teamMemory = scratch.add(launch.teamBytes, teams);
+  const uint64_t partials = scratch.add(launch.partialBytes, geometry.blocks());
+  const uint64_t resultCopy = scratch.add(launch.resultBytes, sharesResult ? 0 : 1);
+  const Address block = scratch.bytes != 0 ? data.allocate(scratch.bytes, queue, scratchName) : 0;
+
+  const Range result = Range::at(addressOf(launch.result), launch.resultBytes);
+  const Address shown = sharesResult ? queues.allocateStaging(result.size()) : block + resultCopy;
+  if (sharesResult)
+    std::memcpy(pointerTo(shown), launch.result, result.size());
+  else if (!result.empty())
+    queues.upload(queue, shown, result.begin, {result.size()}, "(results)");
+
+  auto &header = *static_cast<abi::Header *>(launch.arguments);
+  header = {};
+  header.threadMemory = pointerTo(block + threadMemory);
+  header.teamMemory = pointerTo(block + teamMemory);
+  header.partials = pointerTo(block + partials);
+  header.result = pointerTo(shown);
+  if ((kernel.flags & Kernel::Reduces) != 0)
+    header.ticket = std::bit_cast<uint32_t *>(ticket(queue));
+  if ((kernel.flags & (Kernel::Prints | Kernel::Allocates)) != 0)
+    header.services = std::bit_cast<abi::Services *>(services.prepare(queue, kernel.flags));
+  run(kernel, function.handle, geometry, launch, queue);
+
+  if (sharesResult)
+    queues.deliverLater(queue, result, shown, shown);
+  else if (!result.empty())
+    queues.downloadNow(queue, result.begin, shown, {result.size()}, "(results)");
+  if (block != 0)
+    queues.release(block, &queue, scratchName);
+  if (!result.empty())
+    wait(queue, lock);
+}
+
+void Context::run(const Kernel &kernel, void *function, const Geometry &geometry,
+                  const abi::Launch &launch, Queue &queue) {
+  auto &header = *static_cast<abi::Header *>(launch.arguments);
+  // Counts through the launches like an odometer; nearly always there is one.
+  for (size_t carry = 0; carry < geometry.grid.size();) {
+    Shape grid = geometry.grid;
+    for (size_t axis = 0; axis < grid.size(); ++axis) {
+      uint64_t iterations = launch.count[axis] - header.first[axis];
+      if (!geometry.strides) {
+        iterations = std::min(iterations, uint64_t{grid[axis]} * geometry.block[axis]);
+        grid[axis] = divideUp(iterations, geometry.block[axis]);
+      }
+      header.end[axis] = header.first[axis] + iterations;
+    }
+    queues.submit(queue, {.name = kernel.name.c_str(), .grid = grid, .block = geometry.block}, [&] {
+      queues.noteLaunch(queue, kernel);
+      queues.driver.launch(queue.stream, function, grid, geometry.block, launch.arguments,
+                           kernel.argumentBytes);
+    });
+    for (carry = 0; carry < grid.size() && header.end[carry] == launch.count[carry]; ++carry)
+      header.first[carry] = 0;
+    if (carry < grid.size())
+      header.first[carry] = header.end[carry];
+  }
+}
+
+} // namespace accord::runtime

@@ -1,0 +1,38 @@
+// A GPU between its start and its shutdown. Its device's lock is held around every use.
+
+#pragma once
+
+#include "runtime/gpu/device_data.h"
+#include "runtime/gpu/loader.h"
+#include "runtime/gpu/queues.h"
+#include "runtime/gpu/services.h"
+
+namespace accord::runtime {
+
+class Context {
+public:
+  Context(Driver &driver, const Device &device)
+      : queues(driver, device), data(queues), services(queues, data), loader(driver, device) {}
+
+  /// A wait that the program asked for, so kernels' output appears.
+  void wait(Queue &queue, Lock &lock);
+  /// Ends a directive or a routine, which waits if it is synchronous.
+  void conclude(Queue &queue, Lock &lock);
+  void applyDeclarations();
+  void launch(const abi::Launch &launch, Queue &queue, Lock &lock);
+
+  Queues queues;
+  DeviceData data;
+  Services services;
+
+private:
+  Address ticket(Queue &queue);
+  void run(const image::Kernel &kernel, void *function, const Geometry &geometry,
+           const abi::Launch &launch, Queue &queue);
+
+  Loader loader;
+  std::array<Address, Queues::count> tickets{};
+  size_t declarationsSeen = 0;
+};
+
+} // namespace accord::runtime

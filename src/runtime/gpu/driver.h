@@ -1,0 +1,84 @@
+// The little that differs between CUDA and OpenCL, for one device. Every failure is an Error.
+//
+// Calls come one at a time, except `synchronize`, which may run beside any other.
+
+#pragma once
+
+#include "image/image.h"
+#include "runtime/error.h"
+#include "runtime/gpu/geometry.h"
+#include "runtime/modules/selection.h"
+#include "runtime/range.h"
+
+#include <optional>
+#include <string_view>
+
+namespace accord::runtime {
+
+/// Work on one stream runs in order.
+using Stream = void *;
+
+enum class Space : uint8_t {
+  Device,
+  /// Host memory that the device copies to without the host's help.
+  Staging,
+  /// Both sides use it at the same address.
+  Managed,
+};
+
+struct Function {
+  void *handle = nullptr;
+  Limits limits{};
+};
+
+/// The driver would not load a module; another version of the kernel may do.
+struct ModuleRejected {
+  std::string reason;
+};
+
+/// A kernel crashed. The driver says so at some later call, and not which kernel it was.
+struct KernelFault {
+  std::string reason;
+};
+
+class Driver {
+public:
+  virtual ~Driver() = default;
+
+  virtual void open() = 0;
+  /// Releases the streams and the modules; the pools have freed their memory.
+  virtual void close() = 0;
+  [[nodiscard]] virtual Accepts accepts() const = 0;
+  /// Whether kernels can use Staging memory.
+  [[nodiscard]] virtual bool seesStaging() const = 0;
+  /// The CUcontext or the cl_context.
+  [[nodiscard]] virtual void *nativeContext() const = 0;
+
+  /// Zero if there is no room.
+  virtual Address allocate(Space space, uint64_t bytes) = 0;
+  virtual void free(Space space, Address memory) = 0;
+  virtual uint64_t freeMemory() = 0;
+  /// The device memory around `address`, which the program may have got from the driver itself.
+  virtual std::optional<Range> findAllocation(Address address) = 0;
+
+  virtual Stream createStream() = 0;
+  virtual void synchronize(Stream stream) = 0;
+  virtual bool isIdle(Stream stream) = 0;
+  /// Holds `later` until `earlier` has done its present work.
+  virtual void order(Stream later, Stream earlier) = 0;
+
+  /// Has finished with `host` when it returns, unless the program has page-locked that memory.
+  virtual void upload(Stream stream, Address device, Address host, Rows rows) = 0;
+  /// Has finished when it returns.
+  virtual void download(Stream stream, Address host, Address device, Rows rows) = 0;
+  virtual void startDownload(Stream stream, Address staging, Address device, uint64_t bytes) = 0;
+  virtual void copy(Stream stream, Address to, Address from, uint64_t bytes) = 0;
+  virtual void zero(Stream stream, Range device) = 0;
+
+  /// A zero follows `module`.
+  virtual Function load(const image::Kernel &kernel, std::string_view module) = 0;
+  virtual void launch(Stream stream, void *function, const Shape &grid, const Shape &block,
+                      void *arguments, uint64_t argumentBytes) = 0;
+};
+
+} // namespace accord::runtime

@@ -1,0 +1,139 @@
+#include "runtime/gpu/geometry.h"
+
+#include "image/image.h"
+#include "runtime/range.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace accord::runtime {
+namespace {
+
+using image::Kernel;
+using Counts = std::array<uint64_t, 3>;
+
+constexpr uint32_t warp = 32;
+/// The width of a block that has other axes to spread over; neighbouring rows share their cache.
+constexpr uint32_t tileWidth = 64;
+/// Blocks shrink until each unit has this many, so that small loops use the whole GPU.
+constexpr uint32_t blocksPerUnit = 2;
+/// A side is halved while more than one thread in this many would have no iteration.
+constexpr uint32_t wasteOneIn = 8;
+/// A team is sized so that each of its threads has about this many iterations.
+constexpr uint32_t iterationsPerTeamThread = 4;
+/// Iterations that differ in cost even out over this many times the blocks that can be resident.
+constexpr uint32_t unevenWaves = 8;
+
+uint64_t product(uint64_t left, uint64_t right) {
+  uint64_t result = 0;
+  return __builtin_mul_overflow(left, right, &result) ? UINT64_MAX : result;
+}
+
+uint64_t total(const Counts &counts) { return product(product(counts[0], counts[1]), counts[2]); }
+
+/// The least power of two that covers `count`, or `most`.
+uint32_t covering(uint64_t count, uint32_t most) {
+  return count >= most ? most : std::bit_ceil(static_cast<uint32_t>(count));
+}
+
+uint32_t threadsPerBlock(uint64_t threadsInAll, const Limits &limits) {
+  uint32_t threads = limits.blockThreads;
+  while (threads > warp && threadsInAll / threads < uint64_t{limits.units} * blocksPerUnit)
+    threads /= 2;
+  return threads;
+}
+
+uint32_t side(uint64_t count, uint32_t most, uint32_t least) {
+  uint32_t length = covering(count, most);
+  while (length > least && (length - 1 - ((count - 1) % length)) * wasteOneIn > count)
+    length /= 2;
+  return length;
+}
+
+Shape blockOfThreads(const Counts &counts, const Limits &limits) {
+  const uint32_t threads = threadsPerBlock(total(counts), limits);
+  const bool hasRows = counts[1] > 1 || counts[2] > 1;
+  Shape block = {1, 1, 1};
+  const auto room = [&](size_t axis) {
+    return std::min<uint32_t>(threads / volume(block) * block[axis], limits.block[axis]);
+  };
+  if (hasRows) {
+    block[0] = side(counts[0], std::min(room(0), tileWidth), 8);
+    block[1] = side(counts[1], room(1), 1);
+    block[2] = side(counts[2], room(2), 1);
+  }
+  // Whatever the other axes could not use widens the rows again.
+  if (const uint32_t least = std::max(block[0], hasRows ? warp : threads); least <= room(0))
+    block[0] = std::max(block[0], side(counts[0], room(0), least));
+  return block;
+}
+
+Shape blockOfTeams(const Counts &counts, uint64_t teamCount, const Limits &limits) {
+  const uint32_t most = std::min(limits.blockThreads, limits.block[0]);
+  const uint64_t teams = total(counts);
+  uint32_t team = std::min(warp, most);
+  if (teamCount != 0 && limits.hasWarps)
+    team = covering(divideUp(teamCount, iterationsPerTeamThread), team);
+  // With too few teams to fill the GPU, larger ones use the rest of it.
+  const uint64_t resident = uint64_t{limits.units} * limits.residentThreads;
+  while (team < most && product(teams, team) < resident && (teamCount == 0 || team < teamCount))
+    team *= 2;
+  if (team > warp || !limits.hasWarps)
+    return {team, 1, 1};
+  const uint32_t threads = threadsPerBlock(product(teams, team), limits);
+  return {team, covering(counts[0], std::min(std::max(threads / team, 1U), limits.block[1])), 1};
+}
+
+uint64_t scratchPerBlock(const abi::Launch &launch, const Shape &block, bool hasTeams) {
+  return product(launch.threadBytes, volume(block)) +
+         product(launch.teamBytes, hasTeams ? block[1] : 1) + launch.partialBytes;
+}
+
+/// Takes at most `blocks` of the `wanted` ones, keeping rows whole for as long as it can.
+Shape gridWithin(const Counts &wanted, uint64_t blocks, const Limits &limits) {
+  Shape grid{};
+  for (size_t axis = 0; axis < grid.size(); ++axis) {
+    grid[axis] = std::min({wanted[axis], blocks, uint64_t{limits.grid[axis]}});
+    blocks /= grid[axis];
+  }
+  return grid;
+}
+
+} // namespace
+
+Geometry chooseGeometry(uint32_t flags, const abi::Launch &launch, const Limits &limits) {
+  Geometry geometry;
+  if ((flags & Kernel::Serial) != 0)
+    return geometry;
+
+  Counts counts{};
+  std::ranges::transform(launch.count, counts.begin(),
+                         [](uint64_t count) { return std::max<uint64_t>(count, 1); });
+  const bool hasTeams = (flags & Kernel::Teams) != 0;
+  const uint32_t leastThreads = (flags & Kernel::Reduces) != 0 && limits.hasWarps ? warp : 1;
+  Shape &block = geometry.block;
+  block =
+      hasTeams ? blockOfTeams(counts, launch.teamCount, limits) : blockOfThreads(counts, limits);
+  while (volume(block) > leastThreads &&
+         scratchPerBlock(launch, block, hasTeams) > limits.scratchBytes)
+    *std::find_if(block.rbegin(), block.rend(), [](uint32_t length) { return length > 1; }) /= 2;
+  while (volume(block) < leastThreads)
+    block[hasTeams ? 1 : 0] *= 2;
+
+  const Shape iterationsPerBlock = hasTeams ? Shape{block[1], 1, 1} : block;
+  Counts wanted{};
+  std::ranges::transform(counts, iterationsPerBlock, wanted.begin(), divideUp);
+
+  geometry.strides = (flags & (Kernel::Strided | Kernel::Teams | Kernel::Reduces)) != 0;
+  uint64_t blocks =
+      limits.scratchBytes / std::max<uint64_t>(scratchPerBlock(launch, block, hasTeams), 1);
+  if (geometry.strides) {
+    const uint64_t waves = (flags & Kernel::Uneven) != 0 ? unevenWaves : 1;
+    blocks =
+        std::min(blocks, waves * limits.units * divideUp(limits.residentThreads, volume(block)));
+  }
+  geometry.grid = gridWithin(wanted, std::max<uint64_t>(blocks, 1), limits);
+  return geometry;
+}
+
+} // namespace accord::runtime

@@ -1,0 +1,44 @@
+// Chooses the blocks and the grid of a launch, for every kind of GPU. abi::Header gives the rules
+// that a kernel relies on; everything else here is a matter of speed.
+
+#pragma once
+
+#include "image/abi.h"
+
+#include <array>
+#include <cstdint>
+
+namespace accord::runtime {
+
+using Shape = std::array<uint32_t, 3>;
+
+inline uint64_t volume(const Shape &shape) { return uint64_t{shape[0]} * shape[1] * shape[2]; }
+
+/// What one GPU allows one kernel.
+struct Limits {
+  /// Multiprocessors, or compute units.
+  uint32_t units = 1;
+  /// The kernel's threads that a unit can hold at once.
+  uint32_t residentThreads = abi::maxBlockThreads;
+  uint32_t blockThreads = abi::maxBlockThreads;
+  Shape block = {abi::maxBlockThreads, abi::maxBlockThreads, 64};
+  Shape grid = {INT32_MAX, UINT16_MAX, UINT16_MAX};
+  /// Groups of 32 threads can work together without the rest of their block.
+  bool hasWarps = true;
+  /// For the private memory of threads, teams and blocks.
+  uint64_t scratchBytes = UINT64_MAX;
+};
+
+struct Geometry {
+  Shape grid = {1, 1, 1};
+  Shape block = {1, 1, 1};
+  /// The grid covers every iteration by striding; otherwise it is launched until it has.
+  bool strides = true;
+
+  [[nodiscard]] uint64_t blocks() const { return volume(grid); }
+};
+
+/// `flags` are those of image::Kernel.
+Geometry chooseGeometry(uint32_t flags, const abi::Launch &launch, const Limits &limits);
+
+} // namespace accord::runtime

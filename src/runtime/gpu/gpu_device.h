@@ -1,0 +1,72 @@
+// A device with memory of its own, over a CUDA or an OpenCL driver.
+
+#pragma once
+
+#include "runtime/device.h"
+#include "runtime/gpu/context.h"
+#include "runtime/gpu/gpu_region.h"
+#include "runtime/recycler.h"
+
+#include <memory>
+#include <mutex>
+#include <set>
+
+namespace accord::runtime {
+
+class GpuDevice final : public Device {
+public:
+  GpuDevice(Properties properties, std::unique_ptr<Driver> driver)
+      : Device(std::move(properties)), driver(std::move(driver)) {}
+
+  void start() override;
+  void shutDown() override;
+  void finish() override;
+
+  Region &enter(const abi::Directive &directive, QueueNumber queue) override;
+  void moveData(const abi::Directive &directive, QueueNumber queue) override;
+  void wait(QueueNumber queue, QueueNumber waiter) override;
+  bool isIdle(QueueNumber queue) override;
+
+  uint64_t freeMemory() override;
+  Address allocate(uint64_t bytes) override;
+  void free(Address memory) override;
+  void copy(Direction direction, Address to, Address from, uint64_t bytes,
+            QueueNumber queue) override;
+
+  void map(Range host, Address memory) override;
+  void unmap(Address host) override;
+  bool isPresent(Range host) override;
+  Address deviceAddress(Address host) override;
+  Address hostAddress(Address memory) override;
+
+  void *nativeContext();
+  Stream nativeStream(QueueNumber queue);
+  void setNativeStream(QueueNumber queue, Stream stream);
+  /// Frees slabs of managed memory and allocates another; zero if there is no room.
+  Address exchangeManaged(std::span<const Address> unwanted, uint64_t bytes);
+
+private:
+  friend GpuRegion;
+
+  /// Runs `work` under the lock, with the device started.
+  template <class Work> std::invoke_result_t<Work, Context &, Lock &> use(const Work &work) {
+    Lock lock(mutex);
+    try {
+      return work(running(), lock);
+    } catch (const KernelFault &fault) {
+      failOn(fault, lock);
+    }
+  }
+  Context &running();
+  bool isRunning();
+  [[noreturn]] void failOn(const KernelFault &fault, Lock &lock);
+
+  std::unique_ptr<Driver> driver;
+  std::mutex mutex;
+  std::unique_ptr<Context> context;
+  Recycler<GpuRegion> regions;
+  /// From acc_malloc.
+  std::set<Address> allocations;
+};
+
+} // namespace accord::runtime

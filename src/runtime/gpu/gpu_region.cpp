@@ -1,0 +1,131 @@
+#include "runtime/gpu/gpu_region.h"
+
+#include "runtime/gpu/gpu_device.h"
+#include "runtime/host.h"
+
+#include <cstring>
+
+namespace accord::runtime {
+
+void GpuRegion::enter(Context &context, const abi::Directive &directive, QueueNumber number,
+                      Lock &lock) {
+  queue = number;
+  ifPresent = (directive.flags & abi::Directive::IfPresent) != 0;
+  if (directive.dataCount == 0)
+    return;
+  context.data.collect(directive, clauses);
+  context.data.enter(clauses, Counter::Structured, context.queues[queue]);
+  if (directive.construct != abi::Construct::Compute)
+    context.conclude(context.queues[queue], lock);
+}
+
+Address GpuRegion::useDevice(Address host, const char *name) {
+  return device.use([&](Context &context, Lock &) {
+    if (Mapping *mapping = findByPointer(context.data.table, clauses, host))
+      return context.data.expose(*mapping, host);
+    if (host != 0 && !ifPresent && !context.data.isExcused(host) &&
+        !findDeviceMemory(context, host))
+      fail(Id::NotPresent, name, device.label);
+    return host;
+  });
+}
+
+GpuRegion::Location GpuRegion::locate(Context &context, Range host) {
+  const RootCopies::Copy *copy = binder.copies.find(host.begin);
+  if (copy != nullptr && !copy->isShared)
+    return {host.begin + copy->offset, true};
+  if (copy != nullptr || context.data.isManaged(host.begin)) {
+    context.queues.wait(context.queues[queue]);
+    return {host.begin + (copy != nullptr ? copy->offset : 0), false};
+  }
+  context.queues.settle(host);
+  return {host.begin, findDeviceMemory(context, host.begin).has_value()};
+}
+
+uint64_t GpuRegion::readValue(Context &context, Range host, uint64_t flags) {
+  Queue &own = context.queues[queue];
+  Mapping *mapping = context.data.table.containing(host);
+  if (const RootCopies::Copy *copy = binder.copies.find(host.begin);
+      mapping != nullptr && (copy == nullptr || !copy->need.isGathered)) {
+    // The standard does not let a kernel change a pointer that is attached.
+    const auto attached = mapping->attachments.find(host.begin);
+    if (attached != mapping->attachments.end() && (flags & abi::ReadPointer) != 0)
+      return attached->second.hostValue;
+    return context.data.read(*mapping, host, own);
+  }
+  const Location location = locate(context, host);
+  if (!location.isOnDevice)
+    return host::read(location.address, host.size(), (flags & abi::ReadSpeculative) != 0);
+  uint64_t value = 0;
+  context.queues.downloadNow(own, addressOf(&value), location.address, {host.size()}, "(a value)");
+  return value;
+}
+
+uint64_t GpuRegion::read(Address host, uint64_t bytes, uint64_t flags) {
+  return device.use([&](Context &context, Lock &) {
+    const uint64_t value = readValue(context, Range::at(host, bytes), flags);
+    const Mapping *target =
+        (flags & abi::ReadPointer) != 0 ? context.data.table.onDevice(value) : nullptr;
+    return target != nullptr ? value - target->offset : value;
+  });
+}
+
+void GpuRegion::write(Address host, uint64_t bytes, uint64_t value) {
+  device.use([&](Context &context, Lock &) {
+    const Range range = Range::at(host, bytes);
+    RootCopies::Copy *copy = binder.copies.find(host);
+    if (Mapping *mapping = context.data.table.containing(range);
+        mapping != nullptr && (copy == nullptr || !copy->need.isGathered)) {
+      context.data.write(*mapping, range, value, context.queues[queue]);
+      return;
+    }
+    if (copy != nullptr)
+      binder.copies.markWritten(*copy, range);
+    if (const Location location = locate(context, range); location.isOnDevice)
+      context.queues.upload(context.queues[queue], location.address, addressOf(&value), {bytes},
+                            "(a value)");
+    else
+      std::memcpy(pointerTo(location.address), &value, bytes);
+  });
+}
+
+bool GpuRegion::bind(std::span<abi::Root> roots, bool wanted) {
+  return device.use([&](Context &context, Lock &) {
+    return binder.bind(context, context.queues[queue], clauses, roots, wanted);
+  });
+}
+
+Address GpuRegion::temporary(uint64_t bytes, const void *initial, const char *name) {
+  return device.use([&](Context &context, Lock &) {
+    Queue &own = context.queues[queue];
+    const Address block = context.data.allocate(bytes, own, name);
+    temporaries.push_back({block, name});
+    if (initial != nullptr && bytes != 0)
+      context.queues.upload(own, block, addressOf(initial), {bytes}, name);
+    return block;
+  });
+}
+
+void GpuRegion::launch(const abi::Launch &launch) {
+  device.use([&](Context &context, Lock &lock) {
+    Queue &own = context.queues[queue];
+    binder.forgetWritten(context, own);
+    context.launch(launch, own, lock);
+  });
+}
+
+void GpuRegion::leave() {
+  device.use([&](Context &context, Lock &lock) {
+    Queue &own = context.queues[queue];
+    binder.release(context, own);
+    context.data.leave(clauses, Counter::Structured, false, own);
+    for (const Temporary &temporary : temporaries)
+      context.queues.release(temporary.block, &own, temporary.name);
+    clauses.clear();
+    temporaries.clear();
+    device.regions.give(*this);
+    context.conclude(own, lock);
+  });
+}
+
+} // namespace accord::runtime

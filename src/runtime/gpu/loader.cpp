@@ -1,0 +1,74 @@
+#include "runtime/gpu/loader.h"
+
+#include "runtime/events.h"
+#include "runtime/immortal.h"
+#include "runtime/modules/repository.h"
+#include "runtime/settings.h"
+
+namespace accord::runtime {
+
+Function Loader::function(const CompiledFile &file, uint64_t kernel) {
+  if (file.number >= loaded.size())
+    loaded.resize(file.number + 1);
+  std::vector<Function> &functions = loaded[file.number];
+  functions.resize(file.reader.index().kernels.size());
+  Function &function = functions[kernel];
+  if (function.handle == nullptr) [[unlikely]] {
+    function = loadFromRepository(file.kernel(kernel));
+    if (function.handle == nullptr)
+      function = loadFromImage(file, kernel);
+  }
+  return function;
+}
+
+Function Loader::loadFromRepository(const image::Kernel &kernel) {
+  static Immortal<Repository> repository(settings().modulePath);
+  std::vector<StoredModule> modules = repository->find(kernel);
+  std::vector<image::Code> codes;
+  codes.reserve(modules.size());
+  for (StoredModule &module : modules)
+    codes.push_back(std::move(module.code));
+  for (const size_t index : rankCodes(codes, driver.accepts())) {
+    try {
+      return load(kernel, codes[index], codes[index].bytes, modules[index].path);
+    } catch (const ModuleRejected &rejected) {
+      warn(Id::ModuleRejected, modules[index].path.string(), rejected.reason);
+    }
+  }
+  return {};
+}
+
+Function Loader::loadFromImage(const CompiledFile &file, uint64_t index) {
+  const image::Kernel &kernel = file.kernel(index);
+  const std::vector<size_t> ranked = rankCodes(kernel.codes, driver.accepts());
+  for (const size_t choice : ranked) {
+    const image::Code &code = kernel.codes[choice];
+    const std::optional<std::string_view> module = file.reader.module(index, choice);
+    if (!module)
+      failOnDefect(image::Defect::Altered, kernel.file);
+    try {
+      return load(kernel, code, *module, "the program");
+    } catch (const ModuleRejected &rejected) {
+      if (choice == ranked.back())
+        fail(Id::CodeRejected, describe(code), device.properties.name, rejected.reason);
+      if (!std::exchange(hasWarnedOfRejection, true))
+        warn(Id::CodePassedOver, describe(code), rejected.reason);
+    }
+  }
+  throw Error(whyNoCodeRuns(kernel, driver.accepts(), device.properties.name));
+}
+
+Function Loader::load(const image::Kernel &kernel, const image::Code &code, std::string_view module,
+                      const std::string &origin) {
+  const std::string detail = "(" + describe(code) + ", from " + origin + ")";
+  Function function;
+  events::trace({.kind = Event::Load,
+                 .name = kernel.name.c_str(),
+                 .detail = detail.c_str(),
+                 .device = device.label.c_str()},
+                [&] { function = driver.load(kernel, module); });
+  function.limits.scratchBytes = device.properties.memoryBytes / 32;
+  return function;
+}
+
+} // namespace accord::runtime

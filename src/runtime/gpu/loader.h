@@ -1,0 +1,32 @@
+// Loads each kernel on its first launch, from the best version that the driver takes.
+
+#pragma once
+
+#include "runtime/device.h"
+#include "runtime/gpu/driver.h"
+#include "runtime/modules/compiled_file.h"
+
+#include <vector>
+
+namespace accord::runtime {
+
+class Loader {
+public:
+  Loader(Driver &driver, const Device &device) : driver(driver), device(device) {}
+
+  Function function(const CompiledFile &file, uint64_t kernel);
+
+private:
+  Function loadFromRepository(const image::Kernel &kernel);
+  Function loadFromImage(const CompiledFile &file, uint64_t index);
+  Function load(const image::Kernel &kernel, const image::Code &code, std::string_view module,
+                const std::string &origin);
+
+  Driver &driver;
+  const Device &device;
+  /// By file, then by kernel.
+  std::vector<std::vector<Function>> loaded;
+  bool hasWarnedOfRejection = false;
+};
+
+} // namespace accord::runtime

@@ -1,0 +1,39 @@
+// The environment variables, read once.
+
+#pragma once
+
+#include "image/abi.h"
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace accord::runtime {
+
+using abi::DeviceType;
+
+struct Settings {
+  DeviceType deviceType = DeviceType::Default;
+  std::optional<int> deviceNumber;
+  /// Zero leaves the number of threads to OpenMP.
+  unsigned cores = 0;
+  /// A sum of Event::Kind values.
+  uint64_t notify = 0;
+  bool time = false;
+  uint64_t heapBytes = 0;
+  /// Zero leaves the size to the runtime.
+  uint64_t stackBytes = 0;
+  std::vector<std::filesystem::path> modulePath;
+  /// Empty when there is to be no cache.
+  std::filesystem::path cacheFolder;
+  uint64_t cacheBytes = 0;
+};
+
+/// Fails if a variable has a value that means nothing.
+const Settings &settings();
+
+/// As ACC_DEVICE_TYPE spells it.
+const char *nameOf(DeviceType type);
+
+} // namespace accord::runtime
