@@ -4,6 +4,4 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${ACCORD_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(fuzz)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/runtime/CMakeLists.txt)
-  add_subdirectory(runtime)
-endif()
+add_subdirectory(runtime)

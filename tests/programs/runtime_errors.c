@@ -5,7 +5,7 @@
 
 // NEEDS: separate memory
 // STATUS: not 0
-// STDERR: runtime_errors.c:100.*missing
+// STDERR: runtime_errors.c:100.*missing.*\[not-present]
 CASE(presentDataIsAbsent) {
   int *missing = counting(10);
 #line 100
@@ -16,7 +16,7 @@ CASE(presentDataIsAbsent) {
 
 // NEEDS: separate memory
 // STATUS: not 0
-// STDERR: runtime_errors.c:200.*forgotten
+// STDERR: runtime_errors.c:200.*forgotten.*\[not-present]
 CASE(defaultPresentDataIsAbsent) {
   int forgotten[10];
 #line 200
@@ -28,8 +28,7 @@ CASE(defaultPresentDataIsAbsent) {
 
 // NEEDS: separate memory
 // STATUS: not 0
-// STDERR: runtime_errors.c:300.*halves
-// STDERR: part
+// STDERR: runtime_errors.c:300.*halves.*\[partly-present]
 CASE(dataIsPartlyPresent) {
   int *halves = counting(100);
 #pragma acc enter data copyin(halves[0 : 50])
@@ -41,7 +40,7 @@ CASE(dataIsPartlyPresent) {
 
 // NEEDS: separate memory
 // STATUS: not 0
-// STDERR: runtime_errors.c:400.*stale
+// STDERR: runtime_errors.c:400.*stale.*\[not-present]
 CASE(updateOfAbsentData) {
   int *stale = counting(10);
 #line 400
@@ -51,7 +50,7 @@ CASE(updateOfAbsentData) {
 
 // NEEDS: separate memory
 // STATUS: not 0
-// STDERR: runtime_errors.c:500.*table
+// STDERR: runtime_errors.c:500.*table.*\[bounds-unknown]
 // STDERR: copy.*\(table\[
 CASE(boundsCannotBeWorkedOut) {
   int *table = counting(100), index[4] = {opaque(3), 99, 0, 50};
@@ -64,8 +63,7 @@ CASE(boundsCannotBeWorkedOut) {
 
 // NEEDS: separate memory
 // STATUS: not 0
-// STDERR: runtime_errors.c:600.*huge
-// STDERR: memory
+// STDERR: runtime_errors.c:600.*huge.*\[device-out-of-memory]
 CASE(deviceRunsOutOfMemory) {
   size_t bytes = (size_t)1 << 42;
   char *huge = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -76,7 +74,7 @@ CASE(deviceRunsOutOfMemory) {
 
 // NEEDS: separate memory
 // STATUS: not 0
-// STDERR: runtime_errors.c:700.*backwards
+// STDERR: runtime_errors.c:700.*backwards.*\[bad-section-length]
 CASE(sectionOfNegativeLength) {
   int *backwards = counting(10);
 #line 700
@@ -86,7 +84,7 @@ CASE(sectionOfNegativeLength) {
 
 // NEEDS: separate memory
 // STATUS: not 0
-// STDERR: runtime_errors.c:800.*unmapped
+// STDERR: runtime_errors.c:800.*unmapped.*\[not-present]
 CASE(useDeviceOfAbsentData) {
   int *unmapped = counting(10);
 #line 800
@@ -96,7 +94,7 @@ CASE(useDeviceOfAbsentData) {
 
 // NEEDS: separate memory
 // STATUS: not 0
-// STDERR: 99
+// STDERR: 99.*\[no-such-device-number]
 CASE(deviceNumberThatDoesNotExist) {
 #pragma acc set device_num(99)
 #pragma acc serial
