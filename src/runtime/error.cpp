@@ -51,9 +51,9 @@ std::string spellBytes(uint64_t bytes) {
 
 void report(const explain::Message &message) { print({}, message); }
 
-Site &currentSite() {
-  thread_local Site site;
-  return site;
+Activity &activity() {
+  thread_local Activity current;
+  return current;
 }
 
 bool beginExit() {

@@ -50,7 +50,12 @@ void report(const explain::Message &message);
 void warn(Id id, const auto &...arguments) { report(explain::message(id, arguments...)); }
 
 /// What this thread is doing for the program.
-Site &currentSite();
+struct Activity {
+  Site site;
+  bool isInRuntime = false;
+};
+Activity &activity();
+inline Site currentSite() { return activity().site; }
 
 /// Reports the exception that is being handled, and exits.
 [[noreturn]] void endProgram() noexcept;
@@ -58,7 +63,10 @@ Site &currentSite();
 bool beginExit();
 
 auto guarded(Site site, const auto &work) noexcept {
-  currentSite() = site;
+  struct Restore {
+    ~Restore() { activity() = outer; }
+    Activity outer;
+  } const restore{std::exchange(activity(), {site, true})};
   try {
     return work();
   } catch (...) {

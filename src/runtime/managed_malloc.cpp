@@ -165,7 +165,8 @@ void *realloc(void *memory, size_t bytes) noexcept {
   if (bytes <= had)
     return memory;
   void *larger = nullptr;
-  askRuntime(accord_managed_allocate, bytes, &larger);
+  if (!askRuntime(accord_managed_allocate, bytes, &larger))
+    larger = __libc_memalign(1, bytes);
   if (larger == nullptr) {
     errno = ENOMEM;
     return nullptr;

@@ -66,10 +66,8 @@ void accord_launch(Region *region, const Launch *launch) {
   within(region, [&](auto &it) { it.launch(*launch); });
 }
 
-void accord_fail(const char *text) {
-  std::fflush(stdout);
-  std::fprintf(stderr, std::string_view(text).ends_with('\n') ? "%s" : "%s\n", text);
-  guarded({}, [] { throw runtime::ProgramStopped(EXIT_FAILURE); });
+void accord_stop(int status) {
+  guarded({}, [&] { throw runtime::ProgramStopped(status); });
   __builtin_unreachable();
 }
 }

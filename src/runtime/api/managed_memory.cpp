@@ -8,7 +8,8 @@
 using namespace accord::runtime;
 
 bool accord_managed_allocate(size_t bytes, void **memory) {
-  return guarded({"malloc"}, [&] {
+  // The C++ library may run the program's copy of a template on the runtime's behalf.
+  return !activity().isInRuntime && guarded({"malloc"}, [&] {
     try {
       *memory = pointerTo(managed::allocate(bytes));
       return *memory != nullptr;

@@ -6,7 +6,7 @@
 
 extern "C" {
 
-/// False if the current device shares the ordinary heap. Otherwise sets `memory`, to null if there
+/// False if the ordinary heap should serve. Otherwise sets `memory`, to null if there
 /// is no room. The memory is aligned to its size or to 128 bytes, whichever is less.
 bool accord_managed_allocate(size_t bytes, void **memory);
 /// Zero for memory that is not from accord_managed_allocate.

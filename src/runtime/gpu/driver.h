@@ -1,6 +1,6 @@
 // The little that differs between CUDA and OpenCL, for one device. Every failure is an Error.
 //
-// Calls come one at a time, except `synchronize`, which may run beside any other.
+// Calls come one at a time, except `synchronize` and those for Managed memory.
 
 #pragma once
 
@@ -32,12 +32,15 @@ struct Function {
 };
 
 /// The driver would not load a module; another version of the kernel may do.
-struct ModuleRejected {
+struct ModuleRejected : std::exception {
+  explicit ModuleRejected(std::string reason) : reason(std::move(reason)) {}
   std::string reason;
 };
 
 /// A kernel crashed. The driver says so at some later call, and not which kernel it was.
-struct KernelFault {
+struct KernelFault : Error {
+  explicit KernelFault(std::string reason)
+      : Error(explain::message(Id::ForeignKernelFault, reason)), reason(std::move(reason)) {}
   std::string reason;
 };
 

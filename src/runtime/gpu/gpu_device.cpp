@@ -28,7 +28,7 @@ void GpuDevice::failOn(const KernelFault &fault, Lock &lock) {
   if (!lock.owns_lock())
     lock.lock();
   if (context == nullptr)
-    fail(Id::ForeignKernelFault, fault.reason);
+    throw fault;
   throw context->queues.blame(fault);
 }
 
@@ -210,11 +210,9 @@ void GpuDevice::setNativeStream(QueueNumber number, Stream stream) {
 }
 
 Address GpuDevice::exchangeManaged(std::span<const Address> unwanted, uint64_t bytes) {
-  return use([&](Context &, Lock &) {
-    for (const Address slab : unwanted)
-      driver->free(Space::Managed, slab);
-    return driver->allocate(Space::Managed, bytes);
-  });
+  for (const Address slab : unwanted)
+    driver->free(Space::Managed, slab);
+  return driver->allocate(Space::Managed, bytes);
 }
 
 } // namespace accord::runtime

@@ -42,7 +42,8 @@ public:
   void *nativeContext();
   Stream nativeStream(QueueNumber queue);
   void setNativeStream(QueueNumber queue, Stream stream);
-  /// Frees slabs of managed memory and allocates another; zero if there is no room.
+  /// Frees slabs of managed memory and allocates another; zero if there is no room. It takes no
+  /// lock, since a thread that the lock's holder is waiting for may call malloc.
   Address exchangeManaged(std::span<const Address> unwanted, uint64_t bytes);
 
 private:

@@ -17,7 +17,9 @@ struct Heap {
   explicit Heap(GpuDevice &device)
       : device(device), pool({[this](uint64_t bytes) { return grow(bytes); },
                               [this](Address slab) { unwanted.push_back(slab); }},
-                             64, device.properties.memoryBytes / 8) {}
+                             64, device.properties.memoryBytes / 8) {
+    device.start();
+  }
 
   Address grow(uint64_t bytes) {
     const std::vector<Address> slabs = std::exchange(unwanted, {});

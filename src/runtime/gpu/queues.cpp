@@ -71,7 +71,7 @@ Error Queues::blame(const KernelFault &fault) {
         places.push_back(std::move(place));
   });
   if (places.empty())
-    return Error(explain::message(Id::ForeignKernelFault, fault.reason));
+    return Error(fault.message);
   std::string others;
   for (size_t index = 1; index < places.size(); ++index)
     others += (index > 1 ? ", " : "") + places[index];

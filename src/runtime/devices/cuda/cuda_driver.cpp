@@ -305,7 +305,7 @@ private:
   std::vector<Handle> streams;
   std::vector<Handle> modules;
   std::unique_ptr<Stager> stager;
-  bool holdsManagedMemory = false;
+  std::atomic<bool> holdsManagedMemory = false;
 };
 
 std::unique_ptr<Device> makeDevice(int number, int version) {
@@ -341,7 +341,7 @@ void check(Result result, const char *function) {
   if (result == success) [[likely]]
     return;
   if (isKernelFault(result))
-    throw KernelFault{describeResult(result)};
+    throw KernelFault(describeResult(result));
   fail(Id::DriverCallFailed, "NVIDIA", function, describeResult(result));
 }
 
@@ -377,8 +377,6 @@ Platform findDevices() try {
   return platform;
 } catch (const Error &error) {
   return {{}, error.message, true};
-} catch (const KernelFault &fault) {
-  return {{}, explain::message(Id::ForeignKernelFault, fault.reason), true};
 }
 
 } // namespace accord::runtime::cuda

@@ -8,6 +8,7 @@
 #include "runtime/modules/cache.h"
 #include "runtime/settings.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <list>
@@ -101,6 +102,7 @@ public:
     const Address memory =
         bytes <= freeMemory() ? addressOf(api().svmAlloc.unchecked(context, flags, bytes, 0)) : 0;
     if (memory != 0) {
+      const std::scoped_lock lock(allocationsMutex);
       allocations[memory] = bytes;
       allocatedBytes += bytes;
       ++generation;
@@ -113,12 +115,12 @@ public:
       std::free(pointerTo(memory));
       return;
     }
-    // Every kernel was told of this memory, and OpenCL frees it without waiting for them.
-    for (Handle stream : streams)
-      api().finish(stream);
+    {
+      const std::scoped_lock lock(allocationsMutex);
+      allocatedBytes -= allocations.extract(memory).mapped();
+      ++generation;
+    }
     api().svmFree.unchecked(context, pointerTo(memory));
-    allocatedBytes -= allocations.extract(memory).mapped();
-    ++generation;
   }
 
   // OpenCL does not tell what other programs have taken.
@@ -204,15 +206,7 @@ public:
   void launch(Stream stream, void *function, const Shape &grid, const Shape &block, void *arguments,
               uint64_t argumentBytes) override {
     auto &kernel = *static_cast<LoadedKernel *>(function);
-    // A kernel's pointers are inside its one parameter, where the driver cannot see them.
-    if (std::exchange(kernel.generation, generation) != generation && !allocations.empty()) {
-      std::vector<Address> all;
-      all.reserve(allocations.size());
-      for (const auto &[memory, bytes] : allocations)
-        all.push_back(memory);
-      api().setKernelExecInfo(kernel.handle, kernelSvmPointers, all.size() * sizeof(Address),
-                              all.data());
-    }
+    declareAllocations(kernel);
     api().setKernelArg(kernel.handle, 0, argumentBytes, arguments);
     std::array<size_t, 3> local{};
     std::array<size_t, 3> global{};
@@ -230,10 +224,24 @@ private:
     uint64_t generation = 0;
   };
 
+  // A kernel's pointers are inside its one parameter, where the driver cannot see them.
+  void declareAllocations(LoadedKernel &kernel) {
+    std::vector<Address> all;
+    {
+      const std::scoped_lock lock(allocationsMutex);
+      if (std::exchange(kernel.generation, generation) != generation)
+        for (const auto &[memory, bytes] : allocations)
+          all.push_back(memory);
+    }
+    if (!all.empty())
+      api().setKernelExecInfo(kernel.handle, kernelSvmPointers, all.size() * sizeof(Address),
+                              all.data());
+  }
+
   // This is how drivers report a kernel that crashed.
   static void checkRun(Status status, const char *function) {
     if (status == errorOutOfResources)
-      throw KernelFault{"the driver stopped it (CL_OUT_OF_RESOURCES)"};
+      throw KernelFault("the driver stopped it (CL_OUT_OF_RESOURCES)");
     check(status, function);
   }
 
@@ -316,8 +324,9 @@ private:
   /// For each stream that was tested: an event after all its work.
   std::map<Stream, Handle> probes;
   std::list<LoadedKernel> kernels;
+  std::mutex allocationsMutex;
   std::map<Address, uint64_t> allocations;
-  uint64_t allocatedBytes = 0;
+  std::atomic<uint64_t> allocatedBytes = 0;
   uint64_t generation = 0;
 };
 
