@@ -1,0 +1,59 @@
+find_package(GTest REQUIRED)
+find_program(ACCORD_PTXAS ptxas PATHS /usr/local/cuda/bin)
+find_path(ACCORD_CUDA_INCLUDE cuda.h PATHS /usr/local/cuda/include)
+
+# Nothing here belongs in bin/ or lib/, least of all a library that passes for NVIDIA's driver.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
+include_directories(.)
+# Optimising the tests would take longer than running them.
+add_compile_options(-O0)
+add_compile_definitions(
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  TEST_BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}"
+  STAND_IN_DIR="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}"
+  ACCORD_TOOLS_DIR="${ACCORD_TOOLS_DIR}")
+
+add_library(accord_stand_in SHARED support/stand_in.cpp)
+set_target_properties(accord_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+
+add_custom_command(OUTPUT increment.spv DEPENDS support/increment.cl
+  COMMAND ${ACCORD_CLANG} -c --target=spirv64v1.2 -cl-std=CL2.0 -O1 -o increment.spv
+          ${CMAKE_CURRENT_SOURCE_DIR}/support/increment.cl)
+
+add_library(accord_test_support STATIC support/compiled.cpp support/process.cpp increment.spv)
+target_link_libraries(accord_test_support
+  PUBLIC accord_runtime accord_runtime_core accord_stand_in GTest::gmock)
+
+add_executable(accord_managed_program managed_program.cpp)
+target_link_libraries(accord_managed_program PRIVATE accord_managed accord_test_support)
+
+add_executable(accord_runtime_tests
+  cpu_test.cpp
+  data_test.cpp
+  device_test.cpp
+  image_test.cpp
+  loading_test.cpp
+  parts_test.cpp
+  region_test.cpp
+  shapes_test.cpp
+  tool_test.cpp
+  vendor_headers_test.cpp)
+target_link_libraries(accord_runtime_tests PRIVATE accord_test_support GTest::gtest_main)
+add_dependencies(accord_runtime_tests accord_tool accord_managed_program)
+target_compile_definitions(accord_runtime_tests PRIVATE
+  ACCORD_TOOL="$<TARGET_FILE:accord_tool>"
+  MANAGED_PROGRAM="$<TARGET_FILE:accord_managed_program>"
+  ACCORD_CLANG="${ACCORD_CLANG}"
+  ARCHIVER="${CMAKE_AR}"
+  PTXAS="${ACCORD_PTXAS}")
+set_source_files_properties(vendor_headers_test.cpp PROPERTIES COMPILE_OPTIONS
+  "-idirafter${ACCORD_CUDA_INCLUDE};-idirafter${ACCORD_TOOLS_DIR}/opencl/include")
+add_test(NAME runtime COMMAND accord_runtime_tests --gtest_brief=1)
+
+get_target_property(image_sources accord_image SOURCES)
+list(TRANSFORM image_sources PREPEND ${PROJECT_SOURCE_DIR}/src/image/)
+add_executable(accord_image_fuzzer EXCLUDE_FROM_ALL image_fuzzer.cpp ${image_sources})
+target_compile_options(accord_image_fuzzer PRIVATE
+  -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_link_options(accord_image_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
