@@ -52,6 +52,10 @@ Message format(Id id, std::initializer_list<std::string> arguments) {
   return message;
 }
 
+std::string formatPhrase(Id id, std::initializer_list<std::string> arguments) {
+  return fill(lookUp(id).text, arguments);
+}
+
 std::string render(std::string_view where, const Message &message) {
   static constexpr std::array labels = {": remark: ", ": warning: ", ": error: "};
   std::string text(where);

@@ -34,6 +34,13 @@ std::string spell(std::integral auto number) { return std::to_string(number); }
 /// The arguments are text or whole numbers.
 Message message(Id id, const auto &...arguments) { return format(id, {spell(arguments)...}); }
 
+std::string formatPhrase(Id id, std::initializer_list<std::string> arguments);
+
+/// An entry's text alone, for words that become part of another message.
+std::string phrase(Id id, const auto &...arguments) {
+  return formatPhrase(id, {spell(arguments)...});
+}
+
 /// Lays a message out as a compiler would, after `where`: "heat.c:31" or a program's name.
 std::string render(std::string_view where, const Message &message);
 

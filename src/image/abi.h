@@ -309,8 +309,8 @@ void *accord_temporary(Region *region, uint64_t bytes, const void *initial, cons
 
 void accord_launch(Region *region, const Launch *launch);
 
-/// Ends the program from a kernel on the CPU, after printing `text`.
-[[noreturn]] void accord_fail(const char *text);
+/// Ends the program from a kernel on the CPU. Any number of threads may call it at once.
+[[noreturn]] void accord_stop(int status);
 }
 
 } // namespace accord::abi

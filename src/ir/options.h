@@ -18,6 +18,8 @@ struct Options {
   /// Clang optimises any file with device code; when this is false, host functions opt out.
   bool optimizeHost = true;
   bool fastMath = false;
+  /// A multiplication and an addition may round once, together.
+  bool contract = true;
   bool lineInfo = false;
   bool managed = false;
   /// -Minfo=accel.

@@ -1,8 +1,130 @@
 #include "plugin/pipeline.h"
 
-namespace accord::plugin {
+#include "ir/markers.h"
+#include "passes/directives/lower_atomics.h"
+#include "passes/directives/lower_data_directives.h"
+#include "passes/directives/mark_loops.h"
+#include "passes/directives/outline_regions.h"
+#include "passes/directives/routines.h"
+#include "passes/kernels/annotate_aliases.h"
+#include "passes/kernels/bind_roots.h"
+#include "passes/kernels/extract_kernels.h"
+#include "passes/kernels/map_loops.h"
+#include "passes/loops/choose_parallel_loops.h"
+#include "passes/loops/count_loops.h"
+#include "passes/loops/privatize_arrays.h"
+#include "passes/regions/check_device_code.h"
+#include "passes/regions/find_roots.h"
+#include "passes/regions/hoist_to_prologue.h"
+#include "passes/regions/inline_calls.h"
+#include "passes/regions/promote_scalars.h"
+#include "passes/separate_compilation.h"
+#include "plugin/steps.h"
+#include "targets/emit_kernels.h"
+#include "targets/gpu/device_module.h"
 
-void compileDirectives(llvm::Module &, const ir::Directives &, const ir::Options &,
-                       ir::Reporter &) {}
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+using namespace accord::passes;
+
+namespace accord::plugin {
+namespace {
+
+SmallVector<Function *> regionsIn(Module &module) {
+  SmallVector<Function *> regions;
+  for (Function &function : module)
+    if (function.hasFnAttribute(ir::regionAttribute) && !function.isDeclaration())
+      regions.push_back(&function);
+  return regions;
+}
+
+/// Decides how one version of a region runs.
+void plan(Function &region, Assumption &assumption, const Steps &steps, ir::Reporter &reporter) {
+  steps.run("hoist", region, [&] { hoistReads(region, assumption); });
+  steps.run("count", region, [&] { countLoops(region, assumption, reporter); });
+  steps.run("choose", region, [&] { chooseParallelLoops(region, assumption, reporter); });
+  steps.run("privatize", region, [&] { privatizeArrays(region); });
+  steps.run("map", region, [&] { mapLoops(region, assumption, reporter); });
+  steps.run("annotate", region, [&] { annotateAliases(region, assumption); });
+  passFunctionAddresses(region);
+}
+
+/// A region is planned as if its roots never overlapped. If the plan relied on that, a second
+/// version is planned without it, and each launch checks which of the two may run.
+void compileRegion(Function &region, KernelTable &table, const Steps &steps,
+                   ir::Reporter &reporter) {
+  Assumption nothing(/*isAllowed=*/false);
+  steps.run("roots", region, [&] {
+    makeGlobalsRoots(region);
+    promoteScalars(region);
+    hoistReads(region, nothing);
+  });
+  Function *fallback = createFallback(region);
+  Assumption rootsAreApart(/*isAllowed=*/true);
+  plan(region, rootsAreApart, steps, reporter);
+  if (!rootsAreApart.isUsed())
+    std::exchange(fallback, nullptr)->eraseFromParent();
+
+  RootPlaces places;
+  steps.run("bind", region, [&] { places = bindRoots(region, rootsAreApart, fallback); });
+  steps.run("extract", region, [&] { extractKernels(region, table, reporter); });
+  if (!fallback || reporter.hasFailed())
+    return;
+  FilteredReporter errorsOnly(reporter, explain::Severity::Error);
+  plan(*fallback, nothing, steps, errorsOnly);
+  steps.run("bind", *fallback, [&] { adoptRoots(*fallback, places); });
+  steps.run("extract", *fallback, [&] { extractKernels(*fallback, table, errorsOnly); });
+}
+
+} // namespace
+
+void compileDirectives(Module &module, const ir::Directives &directives, const ir::Options &options,
+                       ir::Reporter &reporter) {
+  const Steps steps(options.printAfter);
+  markRoutines(module, directives.routines);
+  for (Function *function : functionsWithDirectives(module)) {
+    steps.run("atomics", *function, [&] { lowerAtomics(*function, directives, reporter); });
+    steps.run("data", *function, [&] { lowerDataDirectives(*function, directives); });
+    steps.run("outline", *function, [&] { outlineRegions(*function, directives, reporter); });
+  }
+  for (Function *function : functionsWithDirectives(module))
+    steps.run("loops", *function, [&] { markLoops(*function, directives, reporter); });
+  eraseDirectiveMarkers(module);
+  if (!options.optimizeHost)
+    keepHostUnoptimized(module);
+  if (!reporter.hasFailed())
+    compileRegions(module, options, reporter, Stage::Compiling);
+}
+
+void compileRegions(Module &module, const ir::Options &options, ir::Reporter &user, Stage stage) {
+  const Steps steps(options.printAfter);
+  FilteredReporter reporter(user, options.remarks ? explain::Severity::Remark
+                                                  : explain::Severity::Warning);
+  const DeviceLibrary library(
+      options.ptx || options.spirv
+          ? std::optional(targets::gpu::libraryFunctions(module.getContext(), options, reporter))
+          : std::nullopt);
+  Inliner inliner(library);
+  KernelTable table(module);
+  SmallVector<Function *> deferred;
+  for (Function *region : regionsIn(module)) {
+    steps.run("inline", *region, [&] { inliner.inlineInto(*region); });
+    if (stage == Stage::Compiling && !routinesDefinedElsewhere(*region, library).empty())
+      deferred.push_back(region);
+    else if (checkDeviceCode(*region, library, reporter))
+      compileRegion(*region, table, steps, reporter);
+  }
+  if (reporter.hasFailed())
+    return;
+
+  if (stage == Stage::Compiling)
+    storeForLinking(module, deferred, options);
+  eraseDeviceVersions(module);
+  if (table.record)
+    steps.run("emit", module,
+              [&] { targets::emitKernels(*table.record, table.kernels, options, reporter); });
+  ir::eraseUnusedMarkers(module);
+}
 
 } // namespace accord::plugin

@@ -17,4 +17,14 @@ namespace accord::plugin {
 void compileDirectives(llvm::Module &module, const ir::Directives &directives,
                        const ir::Options &options, ir::Reporter &reporter);
 
+enum class Stage : uint8_t {
+  /// A region that calls into another file is stored in the object file, for the link step.
+  Compiling,
+  Linking,
+};
+
+/// The second half of the above: from outlined regions to kernels and launches.
+void compileRegions(llvm::Module &module, const ir::Options &options, ir::Reporter &reporter,
+                    Stage stage);
+
 } // namespace accord::plugin

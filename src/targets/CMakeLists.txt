@@ -1,0 +1,41 @@
+find_file(ACCORD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED
+          DOC "The maths library for NVIDIA GPUs that is used when no CUDA toolkit is found")
+
+add_library(accord_targets STATIC
+  cpu/emit_cpu.cpp
+  cpu/vectorize.cpp
+  emit_kernels.cpp
+  gpu/device_module.cpp
+  gpu/library_calls.cpp
+  gpu/maths.cpp
+  gpu/schedule.cpp
+  gpu/teams.cpp
+  ptx/assemble.cpp
+  ptx/emit_ptx.cpp)
+target_compile_definitions(accord_targets PRIVATE ACCORD_LIBCLC="${ACCORD_LIBCLC}")
+target_link_libraries(accord_targets PUBLIC accord_ir accord_image)
+
+# Builds lib/accord/NAME.bc. It is left unoptimised, as no pass may see it before its target is known.
+function(accord_add_device_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 library "" "" "SOURCES;FLAGS")
+  foreach(source IN LISTS library_SOURCES)
+    string(MAKE_C_IDENTIFIER ${source} part)
+    add_custom_command(OUTPUT ${part}.bc
+      COMMAND ${ACCORD_CLANG} -O2 -Xclang -disable-llvm-passes -ffreestanding -fno-exceptions
+              -fno-math-errno -fno-strict-aliasing -Wall -Wextra -Wno-return-type-c-linkage
+              $<$<BOOL:${ACCORD_WERROR}>:-Werror> -I${PROJECT_SOURCE_DIR}/src ${library_FLAGS}
+              -MD -MF ${part}.d -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${part}.bc
+      DEPENDS ${source} DEPFILE ${part}.d COMMAND_EXPAND_LISTS)
+    list(APPEND parts ${part}.bc)
+  endforeach()
+  add_custom_command(OUTPUT ${ACCORD_PRIVATE_DIR}/${name}.bc
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${parts} -o ${ACCORD_PRIVATE_DIR}/${name}.bc
+    DEPENDS ${parts})
+  add_custom_target(accord_${name}_library DEPENDS ${ACCORD_PRIVATE_DIR}/${name}.bc)
+  add_dependencies(accord_targets accord_${name}_library)
+endfunction()
+
+accord_add_device_library(gpu SOURCES
+  gpu/library/cooperate.cpp gpu/library/maths.cpp gpu/library/services.cpp gpu/library/strings.c)
+accord_add_device_library(ptx SOURCES ptx/primitives.cpp
+  FLAGS --target=nvptx64-nvidia-cuda -march=sm_70 -nogpulib -Xclang -target-feature -Xclang +ptx63)

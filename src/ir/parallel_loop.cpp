@@ -1,0 +1,198 @@
+#include "ir/parallel_loop.h"
+
+#include "ir/markers.h"
+
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace accord::ir {
+namespace {
+
+/// The blocks reached from `start`, unless they return or can be entered from outside `inside`.
+std::optional<Blocks> deadEndFrom(BasicBlock *start, const Loop &inside) {
+  Blocks reached;
+  reached.insert(start);
+  for (size_t i = 0; i < reached.size(); ++i) {
+    if (isa<ReturnInst>(reached[i]->getTerminator()) || inside.contains(reached[i]))
+      return std::nullopt;
+    reached.insert_range(successors(reached[i]));
+  }
+  return reached;
+}
+
+SmallVector<LoopReduction> reductionsOf(CallInst *loopMarker) {
+  SmallVector<LoopReduction> reductions;
+  for (Instruction &instruction : *loopMarker->getParent())
+    if (isMarker(&instruction, Marker::Reduction) && instruction.getOperand(0) == loopMarker)
+      reductions.emplace_back(cast<CallInst>(&instruction));
+  return reductions;
+}
+
+} // namespace
+
+std::optional<Induction> Induction::of(PHINode &phi, const Loop &loop) {
+  if (phi.getParent() != loop.getHeader() || !loop.getLoopLatch() || !loop.getLoopPreheader())
+    return std::nullopt;
+  Value *next = phi.getIncomingValueForBlock(loop.getLoopLatch());
+  Induction induction{&phi, phi.getIncomingValueForBlock(loop.getLoopPreheader()), nullptr, 1};
+  auto *advance = dyn_cast<GetElementPtrInst>(next);
+  if (advance && advance->getPointerOperand() == &phi && advance->getNumIndices() == 1) {
+    induction.step = advance->getOperand(1);
+    induction.scale = static_cast<int64_t>(
+        phi.getDataLayout().getTypeAllocSize(advance->getSourceElementType()).getFixedValue());
+  } else if (match(next, m_Sub(m_Specific(&phi), m_Value(induction.step)))) {
+    induction.scale = -1;
+  } else if (!match(next, m_c_Add(m_Specific(&phi), m_Value(induction.step)))) {
+    return std::nullopt;
+  }
+  const bool isScalar = phi.getType()->isIntOrPtrTy();
+  return isScalar && loop.isLoopInvariant(induction.step) ? std::optional(induction) : std::nullopt;
+}
+
+Value *Induction::valueAt(IRBuilderBase &builder, Value *iteration) const {
+  const bool isPointer = phi->getType()->isPointerTy();
+  Type *type = isPointer ? builder.getInt64Ty() : phi->getType();
+  Value *distance = builder.CreateZExtOrTrunc(iteration, type);
+  for (Value *factor : {builder.CreateSExtOrTrunc(step, type),
+                        static_cast<Value *>(ConstantInt::getSigned(type, scale))})
+    if (!match(factor, m_One()))
+      distance = builder.CreateMul(distance, factor);
+  return isPointer ? builder.CreatePtrAdd(start, distance) : builder.CreateAdd(start, distance);
+}
+
+Blocks blocksOf(const Loop &loop) {
+  Blocks blocks;
+  blocks.insert_range(loop.blocks());
+  Blocks deadEnds;
+  for (BasicBlock *block : drop_begin(loop.blocks()))
+    for (BasicBlock *successor : successors(block))
+      if (std::optional<Blocks> reached = deadEndFrom(successor, loop))
+        deadEnds.insert_range(*reached);
+  const auto isOnlyFromLoop = [&](BasicBlock *block) {
+    return all_of(predecessors(block), [&](BasicBlock *from) {
+      return deadEnds.contains(from) || (loop.contains(from) && from != loop.getHeader());
+    });
+  };
+  if (all_of(deadEnds, isOnlyFromLoop))
+    blocks.insert_range(deadEnds);
+  return blocks;
+}
+
+CallInst *ParallelLoop::mark(IRBuilderBase &builder, Value *counter, LoopMode mode,
+                             unsigned levels) {
+  return createMarker(builder, Marker::Loop,
+                      {counter, builder.getInt64(0), builder.getInt32(static_cast<unsigned>(mode)),
+                       builder.getInt32(levels),
+                       builder.getInt32(static_cast<unsigned>(Role::Thread))});
+}
+
+void ParallelLoop::runInOrder(CallInst *marker) {
+  while (!marker->use_empty())
+    LoopReduction(cast<CallInst>(marker->user_back())).dissolve();
+  marker->eraseFromParent();
+}
+
+std::optional<ParallelLoop> ParallelLoop::of(Loop &loop) {
+  for (Instruction &instruction : *loop.getHeader())
+    if (isMarker(&instruction, Marker::Loop))
+      if (auto *counter = dyn_cast<PHINode>(instruction.getOperand(0));
+          counter && counter->getParent() == loop.getHeader())
+        return ParallelLoop(&loop, cast<CallInst>(&instruction));
+  return std::nullopt;
+}
+
+std::optional<ParallelLoop> ParallelLoop::of(CallInst *marker, const LoopInfo &loops) {
+  Loop *loop = loops.getLoopFor(marker->getParent());
+  std::optional<ParallelLoop> found = loop ? of(*loop) : std::nullopt;
+  return found && found->call == marker ? found : std::nullopt;
+}
+
+SmallVector<ParallelLoop, 4> ParallelLoop::allIn(const LoopInfo &loops) {
+  SmallVector<ParallelLoop> all;
+  for (Loop *loop : loops.getLoopsInPreorder())
+    if (std::optional<ParallelLoop> parallel = of(*loop))
+      all.push_back(*parallel);
+  return all;
+}
+
+PHINode *ParallelLoop::counter() const { return cast<PHINode>(call->getArgOperand(0)); }
+LoopMode ParallelLoop::mode() const { return static_cast<LoopMode>(constantArgument(*call, 2)); }
+unsigned ParallelLoop::levels() const { return constantArgument(*call, 3); }
+Role ParallelLoop::role() const { return roleOf(*call); }
+
+void ParallelLoop::setRole(Role role) const {
+  call->setArgOperand(4, IRBuilder<>(call).getInt32(static_cast<unsigned>(role)));
+}
+
+SmallVector<LoopReduction> ParallelLoop::reductions() const { return reductionsOf(call); }
+
+std::optional<ParallelLoop> ParallelLoop::parent() const {
+  for (Loop *outer = natural->getParentLoop(); outer; outer = outer->getParentLoop())
+    if (std::optional<ParallelLoop> parallel = of(*outer))
+      return parallel;
+  return std::nullopt;
+}
+
+BasicBlock *ParallelLoop::body() const {
+  return call->getParent()->getTerminator()->getSuccessor(0);
+}
+BasicBlock *ParallelLoop::exit() const {
+  return call->getParent()->getTerminator()->getSuccessor(1);
+}
+
+Instruction *ParallelLoop::beforeLoop() const {
+  return natural->getLoopPreheader()->getTerminator();
+}
+
+void ParallelLoop::setIterations(Value *first, Value *end, Value *stride) const {
+  BasicBlock *header = natural->getHeader();
+  BasicBlock *preheader = natural->getLoopPreheader();
+  BasicBlock *latch = natural->getLoopLatch();
+  auto *test = cast<BranchInst>(header->getTerminator());
+  PHINode *index = counter();
+  IRBuilder<> builder(test);
+  Value *oldTest = test->getCondition();
+  test->setCondition(builder.CreateICmpULT(index, end));
+  RecursivelyDeleteTriviallyDeadInstructions(oldTest);
+
+  for (PHINode &phi : make_early_inc_range(header->phis())) {
+    std::optional<Induction> induction = Induction::of(phi, *natural);
+    if (&phi == index || !induction)
+      continue;
+    // A variable that still steps keeps its promise not to overflow, which the vectoriser needs.
+    if (stride && match(stride, m_One())) {
+      builder.SetInsertPoint(beforeLoop());
+      phi.setIncomingValueForBlock(preheader, induction->valueAt(builder, first));
+    } else {
+      builder.SetInsertPoint(body()->getFirstInsertionPt());
+      phi.replaceAllUsesWith(induction->valueAt(builder, index));
+      phi.eraseFromParent();
+    }
+  }
+
+  index->setIncomingValueForBlock(preheader, first);
+  builder.SetInsertPoint(latch->getTerminator());
+  index->setIncomingValueForBlock(latch, stride ? builder.CreateNUWAdd(index, stride) : end);
+  if (!stride) {
+    header->removePredecessor(latch, /*KeepOneInputPHIs=*/true);
+    latch->getTerminator()->replaceSuccessorWith(header, exit());
+    latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+  }
+}
+
+void withLoopOf(CallInst *marker, function_ref<void(const ParallelLoop &)> use) {
+  const DominatorTree dominators(*marker->getFunction());
+  const LoopInfo loops(dominators);
+  const std::optional<ParallelLoop> loop = ParallelLoop::of(marker, loops);
+  if (!loop)
+    report_fatal_error("a parallel loop has lost its shape");
+  use(*loop);
+}
+
+Role roleOf(const CallInst &marker) { return static_cast<Role>(constantArgument(marker, 4)); }
+
+} // namespace accord::ir

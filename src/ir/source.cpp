@@ -1,0 +1,56 @@
+#include "ir/source.h"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Function.h>
+#include <llvm/IR/Instruction.h>
+
+using namespace llvm;
+
+namespace accord::ir {
+namespace {
+
+bool isInSystemHeader(const DILocation &location) {
+  const StringRef file = location.getFilename();
+  return file.contains("/include/c++/") || file.contains("usr/include/") ||
+         file.contains("/lib/clang/");
+}
+
+const DILocation *usersFrame(const Instruction &instruction) {
+  const Instruction *located = &instruction;
+  while (!located->getDebugLoc() && located->getNextNode())
+    located = located->getNextNode();
+  const DILocation *frame = located->getDebugLoc();
+  while (frame && frame->getInlinedAt() && isInSystemHeader(*frame))
+    frame = frame->getInlinedAt();
+  return frame;
+}
+
+} // namespace
+
+Location locationOf(const Instruction &instruction) {
+  if (const DILocation *frame = usersFrame(instruction))
+    return {frame->getFilename().str(), frame->getLine(), frame->getColumn()};
+  return {};
+}
+
+void reportAt(Reporter &reporter, const Instruction &instruction, explain::Message message) {
+  std::vector<std::string> calls;
+  for (const DILocation *frame = instruction.getDebugLoc(); frame && frame->getInlinedAt();
+       frame = frame->getInlinedAt()) {
+    const DILocation &caller = *frame->getInlinedAt();
+    if (!isInSystemHeader(caller))
+      calls.push_back(explain::phrase(explain::Id::CalledFrom,
+                                      frame->getScope()->getSubprogram()->getName().str(),
+                                      caller.getFilename().str(), caller.getLine()));
+  }
+  message.notes.insert(message.notes.begin(), calls.begin(), calls.end());
+  reporter.report(locationOf(instruction), message);
+}
+
+std::string readableName(const Function &function) {
+  std::string name = demangle(function.getName());
+  return name.substr(0, name.rfind('('));
+}
+
+} // namespace accord::ir

@@ -1,0 +1,23 @@
+// Where in the user's source an instruction came from.
+
+#pragma once
+
+#include "ir/reporter.h"
+
+namespace llvm {
+class Function;
+class Instruction;
+} // namespace llvm
+
+namespace accord::ir {
+
+/// The innermost place that is not in a system header.
+Location locationOf(const llvm::Instruction &instruction);
+
+/// Reports at `locationOf`, with a note for each call that led from the region to the instruction.
+void reportAt(Reporter &reporter, const llvm::Instruction &instruction, explain::Message message);
+
+/// A function's name as its user knows it.
+std::string readableName(const llvm::Function &function);
+
+} // namespace accord::ir

@@ -1,0 +1,229 @@
+#include "passes/analysis/affine.h"
+
+#include "ir/parallel_loop.h"
+
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace accord::passes {
+namespace {
+
+std::optional<ir::Induction> inductionOf(Value *value, const LoopInfo &loops) {
+  auto *phi = dyn_cast<PHINode>(value);
+  const Loop *loop = phi ? loops.getLoopFor(phi->getParent()) : nullptr;
+  return loop ? ir::Induction::of(*phi, *loop) : std::nullopt;
+}
+
+} // namespace
+
+const SCEV *Affine::constant(int64_t value) {
+  return evolution.getConstant(Type::getInt64Ty(evolution.getContext()), value, /*isSigned=*/true);
+}
+
+const SCEV *Affine::of(Value *value, bool isSigned) {
+  if (const SCEV *formula = formulas.lookup({value, isSigned}))
+    return formula;
+  const SCEV *formula = compute(value, isSigned);
+  formulas[{value, isSigned}] = formula;
+  return formula;
+}
+
+const SCEV *Affine::compute(Value *value, bool isSigned) {
+  Type *wide = Type::getInt64Ty(value->getContext());
+  if (value->getType()->isPointerTy()) {
+    const Address address = addressOf(value);
+    return evolution.getAddExpr(evolution.getPtrToIntExpr(evolution.getUnknown(address.base), wide),
+                                address.offset);
+  }
+  auto *instruction = dyn_cast<Instruction>(value);
+  if (instruction && (!exactIn || exactIn->contains(instruction)))
+    if (const SCEV *formula = expand(*instruction, isSigned))
+      return formula;
+  const SCEV *opaque = isa<ConstantInt>(value) ? evolution.getConstant(cast<ConstantInt>(value))
+                                               : evolution.getUnknown(value);
+  return isSigned ? evolution.getTruncateOrSignExtend(opaque, wide)
+                  : evolution.getTruncateOrZeroExtend(opaque, wide);
+}
+
+const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
+  if (const std::optional<ir::Induction> induction = inductionOf(&instruction, analyses.loops))
+    return recurrenceOf(*induction->phi, of(induction->start, isSigned));
+  const unsigned bits = instruction.getType()->getIntegerBitWidth();
+  if (bits < 32 || bits > 64)
+    return nullptr;
+
+  Value *a = nullptr;
+  Value *b = nullptr;
+  uint64_t shift = 0;
+  // `i - 1` on an unsigned `i` is an addition of -1, not of 4294967295.
+  const auto term = [&](Value *value) { return of(value, isSigned || isa<ConstantInt>(value)); };
+  if (match(&instruction, m_AddLike(m_Value(a), m_Value(b))))
+    return evolution.getAddExpr(term(a), term(b));
+  if (match(&instruction, m_Sub(m_Value(a), m_Value(b))))
+    return evolution.getMinusSCEV(term(a), term(b));
+  if (match(&instruction, m_Mul(m_Value(a), m_Value(b))))
+    return evolution.getMulExpr(term(a), term(b));
+  if (match(&instruction, m_Not(m_Value(a))))
+    return evolution.getMinusSCEV(constant(-1), term(a));
+  // These are how InstCombine writes a 64-bit index that passed through an `int` or an `unsigned`.
+  if (bits == 64 &&
+      (match(&instruction, m_AShr(m_Shl(m_Value(a), m_SpecificInt(32)), m_SpecificInt(32))) ||
+       match(&instruction, m_And(m_Value(a), m_SpecificInt(0xffffffff)))))
+    return of(a);
+  if (match(&instruction, m_Shl(m_Value(a), m_ConstantInt(shift))) && shift < 32)
+    return evolution.getMulExpr(term(a), constant(int64_t{1} << shift));
+  if (match(&instruction, m_SExtLike(m_Value(a))) || match(&instruction, m_PtrToInt(m_Value(a))))
+    return of(a, true);
+  if (match(&instruction, m_ZExt(m_Value(a))))
+    return of(a, false);
+  if (match(&instruction, m_Trunc(m_Value(a))) && isa<Instruction>(a) &&
+      analyses.loops.getLoopFor(cast<Instruction>(a)->getParent()))
+    return of(a, isSigned);
+  if (auto *extreme = dyn_cast<MinMaxIntrinsic>(&instruction);
+      extreme && (extreme->isSigned() || bits < 64)) {
+    const SCEV *left = of(extreme->getLHS(), extreme->isSigned());
+    const SCEV *right = of(extreme->getRHS(), extreme->isSigned());
+    return extreme->isMin() ? evolution.getSMinExpr(left, right)
+                            : evolution.getSMaxExpr(left, right);
+  }
+  return nullptr;
+}
+
+const SCEV *Affine::recurrenceOf(PHINode &phi, const SCEV *start) {
+  const Loop *loop = analyses.loops.getLoopFor(phi.getParent());
+  const ir::Induction induction = *ir::Induction::of(phi, *loop);
+  const SCEV *step = evolution.getMulExpr(of(induction.step), constant(induction.scale));
+  // The value that an earlier loop left behind cannot start a formula of this one.
+  const auto isUsable = [&](const SCEV *part) {
+    return !SCEVExprContains(part, [&](const SCEV *each) {
+      const auto *recurrence = dyn_cast<SCEVAddRecExpr>(each);
+      return recurrence && !recurrence->getLoop()->contains(loop);
+    });
+  };
+  if (!isUsable(start) || !isUsable(step))
+    return nullptr;
+  return evolution.getAddRecExpr(start, step, loop, SCEV::FlagAnyWrap);
+}
+
+Affine::Address Affine::addressOf(Value *pointer) {
+  auto *instruction = dyn_cast<Instruction>(pointer);
+  if (instruction && exactIn && !exactIn->contains(instruction))
+    return {pointer, constant(0)};
+  if (auto *element = dyn_cast<GEPOperator>(pointer)) {
+    SmallMapVector<Value *, APInt, 4> scaled;
+    APInt fixed(64, 0);
+    if (element->collectOffset(evolution.getDataLayout(), 64, scaled, fixed)) {
+      const Address inner = addressOf(element->getPointerOperand());
+      SmallVector<const SCEV *> terms = {inner.offset, evolution.getConstant(fixed)};
+      for (auto &[index, scale] : scaled)
+        terms.push_back(evolution.getMulExpr(of(index), evolution.getConstant(scale)));
+      return {inner.base, evolution.getAddExpr(terms)};
+    }
+  }
+  if (const std::optional<ir::Induction> induction = inductionOf(pointer, analyses.loops)) {
+    const Address start = addressOf(induction->start);
+    if (const SCEV *offset = recurrenceOf(*induction->phi, start.offset))
+      return {start.base, offset};
+  }
+  return {pointer, constant(0)};
+}
+
+const SCEV *Affine::strideIn(const SCEV *formula, const Loop &loop) {
+  if (evolution.isLoopInvariant(formula, &loop))
+    return constant(0);
+  const auto *recurrence = dyn_cast<SCEVAddRecExpr>(formula);
+  if (!recurrence || !recurrence->isAffine())
+    return nullptr;
+  const SCEV *step = recurrence->getStepRecurrence(evolution);
+  if (recurrence->getLoop() == &loop)
+    return step;
+  return loop.contains(recurrence->getLoop()) && evolution.isLoopInvariant(step, &loop)
+             ? strideIn(recurrence->getStart(), loop)
+             : nullptr;
+}
+
+std::optional<LoopTest> Affine::testOf(ICmpInst &comparison, bool staysIfTrue, const Loop &loop) {
+  CmpInst::Predicate predicate =
+      staysIfTrue ? comparison.getPredicate() : comparison.getInversePredicate();
+  const bool isSigned = !CmpInst::isUnsigned(predicate);
+  const SCEV *low = of(comparison.getOperand(0), isSigned);
+  const SCEV *high = of(comparison.getOperand(1), isSigned);
+  const SCEV *rise = strideIn(low, loop);
+  const SCEV *fall = strideIn(high, loop);
+  if (!rise || !fall || predicate == CmpInst::ICMP_EQ)
+    return std::nullopt;
+
+  const SCEV *step = evolution.getMinusSCEV(rise, fall);
+  const bool isInequality = predicate == CmpInst::ICMP_NE;
+  if (isInequality && !isa<SCEVConstant>(step))
+    return std::nullopt;
+  if (isInequality ? evolution.isKnownNegative(step)
+                   : ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate)) {
+    std::swap(low, high);
+    step = evolution.getNegativeSCEV(step);
+  }
+  if (evolution.isKnownNonPositive(step))
+    return std::nullopt;
+
+  const auto first = [&](const SCEV *side) {
+    const auto *recurrence = dyn_cast<SCEVAddRecExpr>(side);
+    return recurrence && recurrence->getLoop() == &loop ? recurrence->getStart() : side;
+  };
+  const SCEV *past = constant(CmpInst::isNonStrictPredicate(predicate) ? 1 : 0);
+  Type *type = comparison.getOperand(0)->getType();
+  return LoopTest{
+      first(low), evolution.getAddExpr(first(high), past), step,
+      isSigned,   evolution.getTypeSizeInBits(type) == 64, isInequality ? type : nullptr};
+}
+
+SmallVector<LoopTest, 1> Affine::testsOf(const Loop &loop) {
+  auto *branch = dyn_cast<BranchInst>(loop.getHeader()->getTerminator());
+  if (!branch || !loop.isLoopExiting(loop.getHeader()) || loop.isLoopLatch(loop.getHeader()))
+    return {};
+  SmallVector<std::pair<Value *, bool>> parts;
+  splitCondition(branch->getCondition(), loop.contains(branch->getSuccessor(0)), parts);
+  SmallVector<LoopTest, 1> tests;
+  for (auto [condition, holds] : parts) {
+    auto *comparison = dyn_cast<ICmpInst>(condition);
+    const std::optional<LoopTest> test =
+        comparison ? testOf(*comparison, holds, loop) : std::nullopt;
+    if (!test)
+      return {};
+    tests.push_back(*test);
+  }
+  return tests;
+}
+
+const SCEV *Affine::lastIterationOf(const Loop &loop) {
+  const SCEV *last = nullptr;
+  for (const LoopTest &test : testsOf(loop)) {
+    const SCEV *distance = evolution.getMinusSCEV(test.high, test.low);
+    if (!test.step->isOne())
+      distance = evolution.getUDivCeilSCEV(evolution.getSMaxExpr(distance, constant(0)),
+                                           evolution.getSMaxExpr(test.step, constant(1)));
+    const SCEV *own = evolution.getMinusSCEV(distance, constant(1));
+    last = last ? evolution.getSMinExpr(last, own) : own;
+  }
+  return last;
+}
+
+void splitCondition(Value *condition, bool holds,
+                    SmallVectorImpl<std::pair<Value *, bool>> &parts) {
+  Value *left = nullptr;
+  Value *right = nullptr;
+  if (match(condition, m_Not(m_Value(left)))) {
+    splitCondition(left, !holds, parts);
+  } else if (holds ? match(condition, m_LogicalAnd(m_Value(left), m_Value(right)))
+                   : match(condition, m_LogicalOr(m_Value(left), m_Value(right)))) {
+    splitCondition(left, holds, parts);
+    splitCondition(right, holds, parts);
+  } else {
+    parts.emplace_back(condition, holds);
+  }
+}
+
+} // namespace accord::passes

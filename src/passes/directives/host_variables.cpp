@@ -1,0 +1,62 @@
+#include "passes/directives/host_variables.h"
+
+#include "ir/markers.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace accord::passes {
+namespace {
+
+bool isMarkerOperand(const User &user) {
+  const auto *call = dyn_cast<CallInst>(&user);
+  return call && (call->getCalledOperand()->getName() == ir::beginMarker || ir::isAnyMarker(call));
+}
+
+/// Whether some path from `start` loads the variable before it is stored to or leaves its scope.
+bool isReadFrom(BasicBlock *start, const AllocaInst &variable) {
+  ir::Blocks pending;
+  pending.insert(start);
+  for (size_t i = 0; i < pending.size(); ++i) {
+    const auto first = find_if(*pending[i], [&](Instruction &instruction) {
+      return is_contained(instruction.operand_values(), &variable) && !isMarkerOperand(instruction);
+    });
+    if (first == pending[i]->end())
+      pending.insert_range(successors(pending[i]));
+    else if (isa<LoadInst>(*first) || first->isAtomic())
+      return true;
+  }
+  return false;
+}
+
+} // namespace
+
+bool isNeverPointedTo(const Value &variable) {
+  return all_of(variable.uses(), [](const Use &use) {
+    const User &user = *use.getUser();
+    const bool isAddress = use.getOperandNo() == (isa<StoreInst>(user) ? 1 : 0);
+    return (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(user) && isAddress) ||
+           isa<LifetimeIntrinsic>(user) || isMarkerOperand(user);
+  });
+}
+
+HostFacts studyHostVariables(ArrayRef<Site> sites, ArrayRef<Statement> statements) {
+  HostFacts facts;
+  for (auto [site, statement] : zip(sites, statements))
+    for (const ir::Variable &variable : site.directive().variables) {
+      const Value *address = site.baseOf(variable.object);
+      if (variable.sharing != ir::Sharing::Shared || !isa<AllocaInst, GlobalVariable>(address))
+        continue;
+      unsigned &flags = facts[&variable] = ir::Root::Named;
+      const auto *local = dyn_cast<AllocaInst>(address);
+      if (!local || variable.shape == ir::Shape::Aggregate || !isNeverPointedTo(*local))
+        continue;
+      flags |= ir::Root::Unaliased;
+      if (statement.end && !isReadFrom(statement.end->getParent(), *local))
+        flags |= ir::Root::DeadAfterwards;
+    }
+  return facts;
+}
+
+} // namespace accord::passes

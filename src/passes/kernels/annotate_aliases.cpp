@@ -1,0 +1,119 @@
+#include "passes/kernels/annotate_aliases.h"
+
+#include "ir/analyses.h"
+#include "ir/parallel_loop.h"
+
+#include <llvm/IR/MDBuilder.h>
+
+using namespace llvm;
+
+namespace accord::passes {
+namespace {
+
+using ir::Root;
+
+std::optional<Root> soleRoot(const Access &access) {
+  if (access.objects.size() != 1 || !isa<LoadInst, StoreInst>(access.instruction))
+    return std::nullopt;
+  return Root::from(access.objects.front());
+}
+
+/// Whether a thread may run `read` after `write`.
+bool mayFollow(const Instruction &write, const Instruction &read, const ir::Analyses &analyses) {
+  for (Loop *loop = analyses.loops.getLoopFor(write.getParent()); loop;
+       loop = loop->getParentLoop()) {
+    const std::optional<ir::ParallelLoop> parallel = ir::ParallelLoop::of(*loop);
+    if (parallel && parallel->role() < ir::Role::Team)
+      break;
+    if (loop->contains(&read))
+      return true;
+  }
+  return !analyses.dominators.dominates(&read, &write);
+}
+
+void relyWhereItHelps(ArrayRef<Access> accesses, ir::Analyses &analyses, Assumption &assumption) {
+  for (const Access &write : accesses)
+    for (const Access &read : accesses)
+      if (!assumption.isUsed() && write.writes && !read.writes && soleRoot(write) &&
+          soleRoot(read) && mayFollow(*write.instruction, *read.instruction, analyses))
+        assumption.keepsApart(analyses.aliases, write, read);
+}
+
+class Annotator {
+public:
+  Annotator(Function &region, const Assumption &assumption)
+      : context(region.getContext()), roots(Root::allIn(region)), isAssumed(assumption.isUsed()) {
+    MDBuilder builder(context);
+    MDNode *domain = builder.createAnonymousAliasScopeDomain();
+    erase_if(roots, [](Root root) { return root.address()->use_empty(); });
+    for (const Root root : roots)
+      scopes[root.address()] = builder.createAnonymousAliasScope(domain);
+  }
+
+  void annotate(const Access &access) {
+    const std::optional<Root> root = soleRoot(access);
+    if (!root)
+      return;
+    MDNode *&others = apartScopes[root->address()];
+    if (!others) {
+      SmallVector<Metadata *> list;
+      for (const Root other : roots)
+        if (isApart(*root, other.address()))
+          list.push_back(scopes[other.address()]);
+      others = MDNode::get(context, list);
+    }
+    append(*access.instruction, LLVMContext::MD_alias_scope,
+           MDNode::get(context, scopes[root->address()]));
+    append(*access.instruction, LLVMContext::MD_noalias, others);
+  }
+
+  /// A GPU reads what a kernel never writes through a faster path.
+  void markReadOnly(ArrayRef<Access> kernel) {
+    SmallSetVector<Value *, 8> written;
+    for (const Access &access : kernel)
+      if (access.writes)
+        written.insert_range(access.objects);
+    for (const Access &access : kernel)
+      if (const std::optional<Root> root = soleRoot(access);
+          root && !access.instruction->isVolatile() && !access.instruction->isAtomic() &&
+          all_of(written, [&](Value *object) { return isApart(*root, object); }))
+        access.instruction->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(context, {}));
+  }
+
+private:
+  bool isApart(Root root, Value *object) const {
+    return areApart(root.address(), object) ||
+           (isAssumed && object != root.address() && Root::from(object));
+  }
+
+  static void append(Instruction &instruction, unsigned kind, MDNode *list) {
+    instruction.setMetadata(kind, MDNode::concatenate(instruction.getMetadata(kind), list));
+  }
+
+  LLVMContext &context;
+  SmallVector<Root> roots;
+  bool isAssumed;
+  DenseMap<Value *, MDNode *> scopes;
+  DenseMap<Value *, MDNode *> apartScopes;
+};
+
+} // namespace
+
+void annotateAliases(Function &region, Assumption &assumption) {
+  ir::Analyses analyses(region);
+  SmallVector<SmallVector<Access>> kernels;
+  for (const ir::ParallelLoop &loop : ir::ParallelLoop::allIn(analyses.loops))
+    if (!loop.parent()) {
+      kernels.push_back(accessesIn(ir::blocksOf(loop.loop()).getArrayRef()));
+      relyWhereItHelps(kernels.back(), analyses, assumption);
+    }
+
+  Annotator annotator(region, assumption);
+  for (const Access &access : accessesIn(region))
+    annotator.annotate(access);
+  for (const SmallVector<Access> &kernel : kernels)
+    if (none_of(kernel, [](const Access &access) { return access.writes && !access.bytes; }))
+      annotator.markReadOnly(kernel);
+}
+
+} // namespace accord::passes

@@ -1,0 +1,231 @@
+#include "passes/kernels/launch.h"
+
+#include "image/abi.h"
+#include "ir/markers.h"
+#include "passes/analysis/accesses.h"
+#include "passes/regions/inline_calls.h"
+#include "passes/runtime_calls.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/StructuralHash.h>
+#include <llvm/Support/xxhash.h>
+
+using namespace llvm;
+
+namespace accord::passes {
+namespace {
+
+constexpr StringLiteral geometryBundle = "accord.geometry";
+/// CUDA's limit on a kernel's parameters.
+constexpr uint64_t mostArgumentBytes = 4096;
+
+/// Where each argument of an outlined function travels.
+struct Layout {
+  struct Slot {
+    bool isResult;
+    uint64_t offset;
+    uint64_t bytes;
+  };
+  SmallVector<Slot> slots;
+  uint64_t argumentBytes = sizeof(abi::Header);
+  uint64_t resultBytes = 0;
+  /// A function with several ways out returns which it took.
+  uint64_t exitOffset = 0;
+};
+
+Layout layOut(const CallInst &call, const SmallPtrSetImpl<Value *> &hostMemory) {
+  const DataLayout &data = call.getDataLayout();
+  Layout layout;
+  for (Value *argument : call.args()) {
+    const bool isResult = hostMemory.contains(argument);
+    const uint64_t bytes = isResult ? *cast<AllocaInst>(argument)->getAllocationSize(data)
+                                    : data.getTypeAllocSize(argument->getType());
+    uint64_t &size = isResult ? layout.resultBytes : layout.argumentBytes;
+    layout.slots.push_back({isResult, size, bytes});
+    size += alignTo(bytes, isResult ? 16 : 8);
+  }
+  layout.exitOffset = layout.resultBytes;
+  layout.resultBytes += call.getType()->isVoidTy() ? 0 : 16;
+  return layout;
+}
+
+Value *at(IRBuilderBase &builder, Value *base, uint64_t offset) {
+  return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), base, offset);
+}
+
+Function *makeKernel(Function &outlined, const Layout &layout, StringRef name) {
+  LLVMContext &context = outlined.getContext();
+  Type *pointer = PointerType::getUnqual(context);
+  Function *kernel =
+      Function::Create(FunctionType::get(Type::getVoidTy(context), {pointer, pointer}, false),
+                       GlobalValue::InternalLinkage, name, outlined.getParent());
+  kernel->addFnAttrs(AttrBuilder(context, outlined.getAttributes().getFnAttrs()));
+  for (const char *attribute : {ir::regionAttribute, ir::serialAttribute})
+    kernel->removeFnAttr(attribute);
+  kernel->removeFnAttr(Attribute::NoReturn);
+  kernel->removeFnAttr(Attribute::NoInline);
+  kernel->setDoesNotThrow();
+  for (Argument &parameter : kernel->args()) {
+    parameter.addAttr(Attribute::NoAlias);
+    parameter.addAttr(Attribute::ReadOnly);
+  }
+  kernel->setSubprogram(outlined.getSubprogram());
+  outlined.setSubprogram(nullptr);
+  kernel->splice(kernel->end(), &outlined);
+
+  IRBuilder<> builder(&kernel->getEntryBlock(), kernel->getEntryBlock().begin());
+  const auto result = [&](uint64_t offset) {
+    return at(builder, ir::loadHeader(builder, pointer, offsetof(abi::Header, result)), offset);
+  };
+  for (auto [parameter, slot] : zip(outlined.args(), layout.slots))
+    parameter.replaceAllUsesWith(
+        slot.isResult ? result(slot.offset)
+                      : builder.CreateAlignedLoad(parameter.getType(),
+                                                  at(builder, kernel->getArg(1), slot.offset),
+                                                  Align(8), parameter.getName()));
+  for (BasicBlock &block : *kernel)
+    if (auto *exit = dyn_cast<ReturnInst>(block.getTerminator()); exit && exit->getReturnValue()) {
+      builder.SetInsertPoint(exit);
+      builder.CreateStore(exit->getReturnValue(), result(layout.exitOffset));
+      builder.CreateRetVoid();
+      exit->eraseFromParent();
+    }
+  return kernel;
+}
+
+uint32_t servicesUsedBy(Function &kernel) {
+  uint32_t flags = 0;
+  for (Function *function : withCallees(kernel))
+    for (Instruction &instruction : instructions(*function)) {
+      if (ir::isMarker(&instruction, ir::Marker::Print) ||
+          ir::isMarker(&instruction, ir::Marker::Stop))
+        flags |= image::Kernel::Prints;
+      if (auto *call = dyn_cast<CallInst>(&instruction);
+          call && is_contained({"malloc", "calloc", "realloc", "free"},
+                               call->getCalledOperand()->getName()))
+        flags |= image::Kernel::Allocates;
+    }
+  return flags;
+}
+
+std::string signatureOf(const CallInst &call, const Layout &layout) {
+  std::string signature;
+  raw_string_ostream out(signature);
+  ListSeparator comma(",");
+  for (auto [argument, slot] : zip(call.args(), layout.slots)) {
+    out << comma;
+    if (slot.isResult)
+      out << "result" << slot.bytes;
+    else if (argument->getType()->isFloatingPointTy())
+      out << "f" << argument->getType()->getPrimitiveSizeInBits().getFixedValue();
+    else
+      argument->getType()->print(out);
+  }
+  return signature;
+}
+
+uint64_t identityOf(Function &kernel, const std::string &signature) {
+  stable_hash identity = xxh3_64bits(signature);
+  for (Function *function : withCallees(kernel))
+    identity = stable_hash_combine(identity, StructuralHash(*function, /*DetailedHash=*/true));
+  return identity;
+}
+
+void emitLaunch(CallInst &call, const Layout &layout, Value *region, Value *module, size_t index) {
+  using abi::Launch;
+  IRBuilder<> builder(&call);
+  Value *arguments =
+      createStackSlot(builder, ArrayType::get(builder.getInt8Ty(), layout.argumentBytes));
+  const Records result(builder, layout.resultBytes);
+  for (auto [argument, slot] : zip(call.args(), layout.slots)) {
+    if (slot.isResult)
+      builder.CreateMemCpy(at(builder, result.address(), slot.offset), {}, argument, {},
+                           slot.bytes);
+    else
+      builder.CreateAlignedStore(argument, at(builder, arguments, slot.offset), Align(8));
+  }
+
+  Records launch(builder, sizeof(Launch));
+  launch.set(offsetof(Launch, module), module);
+  launch.set(offsetof(Launch, kernel), index);
+  launch.set(offsetof(Launch, arguments), arguments);
+  static_assert(offsetof(Launch, partialBytes) == offsetof(Launch, count) + (7 * sizeof(uint64_t)));
+  for (auto [field, value] : enumerate(call.getOperandBundle(geometryBundle)->Inputs))
+    launch.set(offsetof(Launch, count) + (field * sizeof(uint64_t)), value.get());
+  launch.set(offsetof(Launch, result), result.address());
+  launch.set(offsetof(Launch, resultBytes), layout.resultBytes);
+  callRuntime(builder, "accord_launch", builder.getVoidTy(), {region, launch.address()});
+
+  for (auto [argument, slot] : zip(call.args(), layout.slots))
+    if (slot.isResult)
+      builder.CreateMemCpy(argument, {}, at(builder, result.address(), slot.offset), {},
+                           slot.bytes);
+  if (!call.getType()->isVoidTy())
+    call.replaceAllUsesWith(
+        builder.CreateLoad(call.getType(), at(builder, result.address(), layout.exitOffset)));
+  call.eraseFromParent();
+}
+
+} // namespace
+
+Geometry::Geometry(IRBuilderBase &builder)
+    : teamCount(builder.getInt64(0)), work(teamCount), threadBytes(teamCount), teamBytes(teamCount),
+      partialBytes(teamCount) {
+  count.fill(builder.getInt64(1));
+}
+
+CallInst *Geometry::attachTo(CallInst *call) const {
+  const OperandBundleDef bundle(geometryBundle.str(),
+                                std::vector{count[0], count[1], count[2], teamCount, work,
+                                            threadBytes, teamBytes, partialBytes});
+  CallInst *carrier = CallInst::Create(call, bundle, call->getIterator());
+  call->replaceAllUsesWith(carrier);
+  call->eraseFromParent();
+  return carrier;
+}
+
+void KernelTable::launch(const PendingLaunch &pending, Value *region,
+                         const SmallPtrSetImpl<Value *> &hostMemory, ir::Reporter &reporter) {
+  if (!record) {
+    Type *word = Type::getInt64Ty(module.getContext());
+    Type *pointer = PointerType::getUnqual(module.getContext());
+    StructType *type = StructType::get(word, pointer, word, pointer, pointer);
+    record = new GlobalVariable(module, type, /*isConstant=*/false, GlobalValue::InternalLinkage,
+                                Constant::getNullValue(type), "accord.module");
+  }
+  CallInst &call = *pending.call;
+  Function *outlined = call.getCalledFunction();
+  const Layout layout = layOut(call, hostMemory);
+  if (layout.argumentBytes > mostArgumentBytes)
+    reporter.report(pending.location, explain::message(explain::Id::TooManyArguments,
+                                                       layout.argumentBytes, mostArgumentBytes));
+  ir::Kernel kernel{nullptr, pending.description};
+  image::Kernel &description = kernel.description;
+  description.name = uniqueName(description);
+  kernel.function = makeKernel(*outlined, layout, description.name);
+  description.argumentBytes = layout.argumentBytes;
+  description.flags |= servicesUsedBy(*kernel.function);
+  description.signature = signatureOf(call, layout);
+  description.identity = identityOf(*kernel.function, description.signature);
+
+  emitLaunch(call, layout, region, record, kernels.size());
+  outlined->eraseFromParent();
+  kernels.push_back(std::move(kernel));
+}
+
+std::string KernelTable::uniqueName(const image::Kernel &description) {
+  constexpr size_t longestStem = 60;
+  std::string name;
+  for (const char letter : StringRef(description.function).take_front(longestStem))
+    if (isAlnum(letter) || (!name.empty() && name.back() != '_'))
+      name += isAlnum(letter) ? letter : '_';
+  if (name.empty() || isDigit(name.front()))
+    name.insert(0, "kernel");
+  name += "_line" + std::to_string(description.line);
+  const unsigned earlier = names[name]++;
+  return earlier == 0 ? name : name + "_" + std::to_string(earlier + 1);
+}
+
+} // namespace accord::passes

@@ -1,0 +1,117 @@
+#include "passes/kernels/private_memory.h"
+
+#include "ir/source.h"
+#include "passes/analysis/dependence.h"
+
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ValueTracking.h>
+
+using namespace llvm;
+
+namespace accord::passes {
+namespace {
+
+/// A GPU reserves a stack frame for every thread that it could ever hold, some 300,000 of them.
+constexpr uint64_t largestOnStack = 4096;
+
+SmallSetVector<AllocaInst *, 8> usedIn(const ir::Blocks &blocks) {
+  SmallSetVector<AllocaInst *, 8> used;
+  for (BasicBlock *block : blocks)
+    for (Instruction &instruction : *block)
+      for (Value *operand : instruction.operand_values())
+        if (auto *memory = dyn_cast<AllocaInst>(operand))
+          used.insert(memory);
+  return used;
+}
+
+/// Moves arithmetic out of `blocks`, to `place`. Returns whether the value is outside them now.
+bool hoist(Value *value, ArrayRef<BasicBlock *> blocks, Instruction *place) {
+  auto *instruction = dyn_cast<Instruction>(value);
+  if (!instruction || !is_contained(blocks, instruction->getParent()))
+    return true;
+  if (isa<PHINode>(instruction) || instruction->mayReadFromMemory() ||
+      !isSafeToSpeculativelyExecute(instruction) ||
+      !all_of(instruction->operand_values(),
+              [&](Value *each) { return hoist(each, blocks, place); }))
+    return false;
+  instruction->moveBefore(place->getIterator());
+  return true;
+}
+
+} // namespace
+
+PrivateMemory findPrivateMemory(const Loop &outermost, ArrayRef<ir::ParallelLoop> loops) {
+  PrivateMemory memory;
+  for (const ir::ParallelLoop &team : loops) {
+    if (team.role() != ir::Role::Team)
+      continue;
+    for (const Access &access : accessesIn(team.loop().getBlocks().drop_front()))
+      for (Value *object : access.objects)
+        if (access.writes && isa<AllocaInst>(object) && belongsToIteration(object, outermost) &&
+            !belongsToIteration(object, team.loop()))
+          memory.perTeam.insert(cast<AllocaInst>(object));
+  }
+  for (AllocaInst *array : usedIn(ir::blocksOf(outermost)))
+    if (belongsToIteration(array, outermost) && !memory.perTeam.contains(array))
+      memory.perThread.insert(array);
+  return memory;
+}
+
+PrivateMemory findPrivateMemory(const ir::Blocks &blocks) {
+  BasicBlock *entry = blocks.front();
+  const bool runsOnce = none_of(blocks, [&](BasicBlock *block) {
+    return any_of(successors(block), [&](BasicBlock *next) {
+      return !blocks.contains(next) && isPotentiallyReachable(next, entry);
+    });
+  });
+  PrivateMemory memory;
+  for (AllocaInst *array : usedIn(blocks))
+    if (blocks.contains(array->getParent()) || all_of(array->users(), [&](User *user) {
+          auto *instruction = cast<Instruction>(user);
+          return blocks.contains(instruction->getParent()) ||
+                 (runsOnce && instruction->isLifetimeStartOrEnd());
+        }))
+      if (runsOnce || blocks.contains(array->getParent()) || any_of(array->users(), [](User *user) {
+            return cast<Instruction>(user)->isLifetimeStartOrEnd();
+          }))
+        memory.perThread.insert(array);
+  return memory;
+}
+
+bool movePrivateMemory(const PrivateMemory &memory, ArrayRef<BasicBlock *> blocks,
+                       Geometry &geometry, ir::Reporter &reporter) {
+  BasicBlock *entry = blocks.front();
+  Instruction *launch = entry->getSinglePredecessor()->getTerminator();
+  bool hasMarkers = false;
+  for (AllocaInst *array : concat<AllocaInst *const>(memory.perThread, memory.perTeam)) {
+    const bool isTeams = memory.perTeam.contains(array);
+    const std::optional<TypeSize> bytes = array->getAllocationSize(array->getDataLayout());
+    eraseLifetimeMarkers(*array);
+    if (!isTeams && bytes && *bytes <= largestOnStack) {
+      array->moveBefore(entry->begin());
+      continue;
+    }
+    if (!hoist(array->getArraySize(), blocks, launch)) {
+      ir::reportAt(reporter, *array, explain::message(explain::Id::SizeVariesOnDevice));
+      continue;
+    }
+    Value *&total = isTeams ? geometry.teamBytes : geometry.threadBytes;
+    IRBuilder<> host(launch);
+    Value *size = ir::padded(host, sizeOf(host, *array));
+    IRBuilder<> builder(entry, entry->begin());
+    array->replaceAllUsesWith(
+        ir::createMarker(builder, ir::Marker::Memory, {builder.getInt1(isTeams), total, size}));
+    total = host.CreateAdd(total, size);
+    array->eraseFromParent();
+    hasMarkers = true;
+  }
+  return hasMarkers;
+}
+
+void eraseLifetimeMarkers(AllocaInst &memory) {
+  for (User *user : make_early_inc_range(memory.users()))
+    if (cast<Instruction>(user)->isLifetimeStartOrEnd())
+      cast<Instruction>(user)->eraseFromParent();
+}
+
+} // namespace accord::passes

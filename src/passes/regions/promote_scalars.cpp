@@ -1,0 +1,154 @@
+#include "passes/regions/promote_scalars.h"
+
+#include "ir/analyses.h"
+#include "ir/markers.h"
+#include "ir/optimize.h"
+#include "ir/parallel_loop.h"
+#include "passes/analysis/accesses.h"
+#include "passes/directives/host_variables.h"
+#include "passes/runtime_calls.h"
+
+#include <llvm/Analysis/CaptureTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace accord::passes {
+namespace {
+
+using ir::Root;
+
+/// The type that the variable is stored with, if every use is a plain access or a reduction.
+Type *assignedType(Root root) {
+  Type *assigned = nullptr;
+  for (const Use &use : root.address()->uses()) {
+    auto *user = cast<Instruction>(use.getUser());
+    if (ir::isMarker(user, ir::Marker::Reduction))
+      continue;
+    if (getLoadStorePointerOperand(user) != use.get() || user->isAtomic() || user->isVolatile())
+      return nullptr;
+    if (isa<StoreInst>(user))
+      assigned = getLoadStoreType(user);
+  }
+  const auto *bytes = dyn_cast<ConstantInt>(root.bytes());
+  const bool isWhole = assigned && bytes &&
+                       bytes->equalsInt(root.address()->getDataLayout().getTypeStoreSize(assigned));
+  return isWhole && fitsInWord(assigned) && !assigned->isPointerTy() ? assigned : nullptr;
+}
+
+void promote(Root root, Type *type, Function &region) {
+  const ir::Prologue prologue(region);
+  IRBuilder<> builder(prologue.end());
+  Value *first = readThroughRuntime(builder, prologue.runtimeHandle(), root.host(), type, false);
+  AllocaInst *copy = createStackSlot(builder, type, root.name());
+  builder.SetInsertPoint(prologue.end()->getNextNode());
+  builder.CreateStore(first, copy);
+  root.address()->replaceAllUsesWith(copy);
+  if (root.is(Root::DeadAfterwards))
+    return;
+  for (BasicBlock &block : region) {
+    if (!isa<ReturnInst>(block.getTerminator()))
+      continue;
+    builder.SetInsertPoint(block.getTerminator());
+    callRuntime(builder, "accord_write", builder.getVoidTy(),
+                {prologue.runtimeHandle(), root.host(), root.bytes(),
+                 toBits(builder, builder.CreateLoad(type, copy))})
+        ->setOnlyAccessesInaccessibleMemory();
+  }
+}
+
+void promoteAssignedVariables(Function &region) {
+  for (const Root root : Root::allIn(region)) {
+    if (!root.is(Root::Scalar) || root.is(Root::InDataClause))
+      continue;
+    if (root.is(Root::Unaliased) ||
+        (isa<GlobalVariable>(root.host()) && isNeverPointedTo(*root.host())))
+      if (Type *type = assignedType(root))
+        promote(root, type, region);
+  }
+}
+
+/// A loop cannot have a reduction if it never repeats, or accumulates on its way out by a `break`.
+void dropUnsoundMarkers(Function &region) {
+  const ir::Analyses analyses(region);
+  for (CallInst *marker : reverse(ir::markersIn(region, ir::Marker::Loop))) {
+    const std::optional<ir::ParallelLoop> loop = ir::ParallelLoop::of(marker, analyses.loops);
+    if (!loop || region.hasFnAttribute(ir::serialAttribute)) {
+      ir::ParallelLoop::runInOrder(marker);
+      continue;
+    }
+    const ir::Blocks blocks = ir::blocksOf(loop->loop());
+    const auto escapes = [&](const ir::LoopReduction &reduction) {
+      return any_of(reduction.partial()->users(), [&](User *user) {
+        auto *instruction = cast<Instruction>(user);
+        return instruction->mayReadOrWriteMemory() && !instruction->isLifetimeStartOrEnd() &&
+               !blocks.contains(instruction->getParent());
+      });
+    };
+    if (any_of(loop->reductions(), escapes))
+      ir::ParallelLoop::runInOrder(marker);
+  }
+}
+
+void isolateReductionTargets(Function &region) {
+  const ir::Analyses analyses(region);
+  SmallPtrSet<Value *, 8> partials;
+  for (const ir::ParallelLoop &loop : ir::ParallelLoop::allIn(analyses.loops))
+    for (const ir::LoopReduction &reduction : loop.reductions()) {
+      partials.insert(reduction.partial());
+      Value *target = reduction.target();
+      Type *type = reduction.scalarType();
+      if (!type || !isa<AllocaInst>(target) || partials.contains(target))
+        continue;
+      IRBuilder<> builder(loop.beforeLoop());
+      AllocaInst *total = createStackSlot(builder, type, "total");
+      builder.CreateLifetimeStart(total);
+      builder.CreateStore(builder.CreateLoad(type, target), total);
+      reduction.setTarget(total);
+      SmallVector<BasicBlock *> exits;
+      loop.loop().getUniqueExitBlocks(exits);
+      const ir::Blocks inside = ir::blocksOf(loop.loop());
+      for (BasicBlock *exit : exits) {
+        if (inside.contains(exit))
+          continue;
+        builder.SetInsertPoint(exit->getFirstInsertionPt());
+        builder.CreateStore(builder.CreateLoad(type, total), target);
+        builder.CreateLifetimeEnd(total);
+      }
+    }
+}
+
+void shareUnchangedSnapshots(Function &region) {
+  const SmallVector<Access> accesses = accessesIn(region);
+  for (const Access &first : accesses) {
+    auto *fill = dyn_cast<MemCpyInst>(first.instruction);
+    if (!fill || !first.writes)
+      continue;
+    auto *copy = dyn_cast<AllocaInst>(fill->getRawDest());
+    const std::optional<Root> source = Root::from(fill->getRawSource());
+    if (!copy || !source || !source->is(Root::Snapshot) || source->bytes() != fill->getLength() ||
+        PointerMayBeCaptured(copy, /*ReturnCaptures=*/false) ||
+        any_of(accesses, [&](const Access &other) {
+          return other.writes && other.instruction != fill && is_contained(other.objects, copy);
+        }))
+      continue;
+    for (User *user : make_early_inc_range(copy->users()))
+      if (user == fill || isa<LifetimeIntrinsic>(user))
+        cast<Instruction>(user)->eraseFromParent();
+    copy->replaceAllUsesWith(source->address());
+    shareUnchangedSnapshots(region);
+    return;
+  }
+}
+
+} // namespace
+
+void promoteScalars(Function &region) {
+  dropUnsoundMarkers(region);
+  promoteAssignedVariables(region);
+  isolateReductionTargets(region);
+  shareUnchangedSnapshots(region);
+  ir::simplify(region);
+}
+
+} // namespace accord::passes

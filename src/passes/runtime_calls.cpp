@@ -1,0 +1,78 @@
+#include "passes/runtime_calls.h"
+
+#include "image/abi.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace accord::passes {
+
+CallInst *callRuntime(IRBuilderBase &builder, StringRef name, Type *result,
+                      ArrayRef<Value *> arguments) {
+  const auto types = map_to_vector(arguments, [](Value *value) { return value->getType(); });
+  const FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      name, FunctionType::get(result, types, /*isVarArg=*/false));
+  CallInst *call = builder.CreateCall(callee, arguments);
+  call->setDoesNotThrow();
+  return call;
+}
+
+Value *readThroughRuntime(IRBuilderBase &builder, Value *region, Value *host, Type *type,
+                          bool speculative) {
+  const uint64_t bytes = builder.GetInsertBlock()->getDataLayout().getTypeStoreSize(type);
+  const uint64_t flags =
+      (type->isPointerTy() ? abi::ReadPointer : 0) | (speculative ? abi::ReadSpeculative : 0);
+  CallInst *bits = callRuntime(builder, "accord_read", builder.getInt64Ty(),
+                               {region, host, builder.getInt64(bytes), builder.getInt64(flags)});
+  return fromBits(builder, bits, type);
+}
+
+bool fitsInWord(const Type *type) {
+  return type->isPointerTy() || type->isFloatTy() || type->isDoubleTy() ||
+         (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);
+}
+
+Value *toBits(IRBuilderBase &builder, Value *value) {
+  Type *type = value->getType();
+  if (type->isPointerTy())
+    return builder.CreatePtrToInt(value, builder.getInt64Ty());
+  return builder.CreateZExt(
+      builder.CreateBitCast(value, builder.getIntNTy(type->getPrimitiveSizeInBits())),
+      builder.getInt64Ty());
+}
+
+Value *fromBits(IRBuilderBase &builder, Value *bits, Type *type) {
+  if (type->isPointerTy())
+    return builder.CreateIntToPtr(bits, type);
+  return builder.CreateBitCast(
+      builder.CreateTrunc(bits, builder.getIntNTy(type->getPrimitiveSizeInBits())), type);
+}
+
+AllocaInst *createStackSlot(IRBuilderBase &builder, Type *type, const Twine &name) {
+  BasicBlock &entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
+  return new AllocaInst(type, /*AddrSpace=*/0, nullptr, Align(16), name, entry.begin());
+}
+
+Records::Records(IRBuilderBase &builder, size_t recordBytes, size_t count)
+    : builder(builder), recordBytes(recordBytes),
+      memory(ConstantPointerNull::get(builder.getPtrTy())) {
+  const size_t bytes = recordBytes * count;
+  if (bytes == 0)
+    return;
+  memory = createStackSlot(builder, ArrayType::get(builder.getInt8Ty(), bytes));
+  builder.CreateMemSet(memory, builder.getInt8(0), bytes, Align(16));
+}
+
+void Records::set(size_t offset, Value *value, size_t index) {
+  builder.CreateStore(value, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), memory,
+                                                                (index * recordBytes) + offset));
+}
+
+void Records::set(size_t offset, uint64_t value, size_t index) {
+  if (value != 0)
+    set(offset, builder.getInt64(value), index);
+}
+
+} // namespace accord::passes

@@ -1,0 +1,61 @@
+#include "targets/emit_kernels.h"
+
+#include "image/abi.h"
+#include "targets/cpu/emit_cpu.h"
+#include "targets/gpu/device_module.h"
+#include "targets/ptx/emit_ptx.h"
+
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace accord::targets {
+namespace {
+
+GlobalVariable *addConstant(Module &module, Constant *value, StringRef name) {
+  return new GlobalVariable(module, value->getType(), /*isConstant=*/true,
+                            GlobalValue::PrivateLinkage, value, name);
+}
+
+void emitForGpus(MutableArrayRef<ir::Kernel> kernels, const ir::Options &options,
+                 ir::Reporter &reporter) {
+  const std::unique_ptr<Module> device = gpu::buildDeviceModule(kernels, options, reporter);
+  if (!device)
+    return;
+  if (options.printAfter == "gpu" || options.printAfter == "all")
+    device->print(errs(), nullptr);
+  if (options.ptx)
+    ptx::emit(*device, kernels, options, reporter);
+}
+
+} // namespace
+
+void emitKernels(GlobalVariable &record, MutableArrayRef<ir::Kernel> kernels,
+                 const ir::Options &options, ir::Reporter &reporter) {
+  Module &module = *record.getParent();
+  if (options.ptx || options.spirv)
+    emitForGpus(kernels, options, reporter);
+  Constant *cpuKernels = cpu::emit(module, kernels, options);
+
+  image::Image image;
+  image.flags = options.managed ? image::Image::Managed : 0;
+  for (ir::Kernel &kernel : kernels)
+    image.kernels.push_back(std::move(kernel.description));
+  const std::string bytes = image::write(image);
+  GlobalVariable *stored = addConstant(
+      module, ConstantDataArray::getString(module.getContext(), bytes, false), "accord.image");
+  stored->setSection(image::sectionName);
+  stored->setAlignment(Align(image::alignment));
+  // A sanitizer's padding would come between one image and the next.
+  stored->setNoSanitizeMetadata();
+
+  IRBuilder<> builder(module.getContext());
+  static_assert(sizeof(abi::Module) == 5 * sizeof(uint64_t));
+  record.setInitializer(ConstantStruct::get(cast<StructType>(record.getValueType()),
+                                            {builder.getInt64(abi::abiVersion), stored,
+                                             builder.getInt64(bytes.size()),
+                                             addConstant(module, cpuKernels, "accord.cpu"),
+                                             ConstantPointerNull::get(builder.getPtrTy())}));
+}
+
+} // namespace accord::targets

@@ -1,0 +1,143 @@
+#include "targets/ptx/emit_ptx.h"
+
+#include "explain/gpus.h"
+#include "image/abi.h"
+#include "ir/extract.h"
+#include "ir/optimize.h"
+#include "targets/gpu/device_module.h"
+#include "targets/gpu/maths.h"
+#include "targets/ptx/assemble.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+
+using namespace llvm;
+
+namespace accord::targets::ptx {
+namespace {
+
+constexpr unsigned oldestArchitecture = explain::gpus.front().architecture;
+
+unsigned ptxVersionFor(unsigned architecture) {
+  // The first version with 16-bit compare-and-swap.
+  constexpr unsigned oldestPtx = 63;
+  const explain::Gpu *gpu = explain::findGpu(architecture);
+  return std::max(oldestPtx, gpu ? gpu->firstPtx : 0);
+}
+
+std::unique_ptr<TargetMachine> createMachine(unsigned architecture, const ir::Options &options) {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  const Triple triple("nvptx64-nvidia-cuda");
+  std::string error;
+  TargetOptions settings;
+  settings.AllowFPOpFusion = options.contract ? FPOpFusion::Fast : FPOpFusion::Strict;
+  return std::unique_ptr<TargetMachine>(
+      TargetRegistry::lookupTarget(triple, error)
+          ->createTargetMachine(triple, "sm_" + std::to_string(architecture),
+                                "+ptx" + std::to_string(ptxVersionFor(architecture)), settings,
+                                std::nullopt, std::nullopt,
+                                options.optimizeDevice ? CodeGenOptLevel::Aggressive
+                                                       : CodeGenOptLevel::Less));
+}
+
+std::string mathsSymbol(StringRef name, const Function &declaration, const ir::Options &options) {
+  if (is_contained({"ceil", "copysign", "fabs", "floor", "fma", "fmax", "fmin", "rint", "round",
+                    "sqrt", "trunc"},
+                   name))
+    return "";
+  if (options.libdevice.empty())
+    return gpu::openclSymbolOf(name, declaration);
+  const bool isFloat = declaration.getArg(0)->getType()->isFloatTy();
+  const bool isFast =
+      isFloat && options.fastMath &&
+      is_contained({"cos", "exp", "exp10", "log", "log10", "log2", "pow", "sin", "tan"}, name);
+  return (Twine("__nv_") + (isFast ? "fast_" : "") + name + (isFloat ? "f" : "")).str();
+}
+
+bool linkMaths(Module &module, const ir::Options &options, ir::Reporter &reporter) {
+  bool isNeeded = false;
+  gpu::bindMaths(module, [&](StringRef name, const Function &declaration) {
+    std::string symbol = mathsSymbol(name, declaration, options);
+    isNeeded |= !symbol.empty();
+    return symbol;
+  });
+  if (!isNeeded)
+    return true;
+  if (!gpu::linkLibrary(module, options.libdevice.empty() ? ACCORD_LIBCLC : options.libdevice,
+                        reporter))
+    return false;
+  // The libraries name an old GPU, which would keep their functions from being inlined.
+  for (Function &function : module) {
+    function.removeFnAttr("target-cpu");
+    function.removeFnAttr("target-features");
+  }
+  return true;
+}
+
+/// The host's atomics order memory across the whole machine; among one GPU's threads that is waste.
+void narrowAtomics(Module &module) {
+  const SyncScope::ID device = module.getContext().getOrInsertSyncScopeID("device");
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      if (instruction.isAtomic())
+        setAtomicSyncScopeID(&instruction, device);
+}
+
+std::string print(Module &module, TargetMachine &machine) {
+  SmallString<0> text;
+  raw_svector_ostream out(text);
+  legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, out, nullptr, CodeGenFileType::AssemblyFile);
+  passes.run(module);
+  return text.str().str();
+}
+
+} // namespace
+
+void emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Options &options,
+          ir::Reporter &reporter) {
+  SmallVector<unsigned> architectures = {oldestArchitecture};
+  copy_if(options.architectures, std::back_inserter(architectures),
+          [](unsigned each) { return each != oldestArchitecture; });
+  const std::unique_ptr<TargetMachine> oldest = createMachine(oldestArchitecture, options);
+  module.setTargetTriple(oldest->getTargetTriple());
+  module.setDataLayout(oldest->createDataLayout());
+  for (const ir::Kernel &kernel : kernels) {
+    Function *entry = gpu::createEntryPoint(module, kernel.description, CallingConv::PTX_Kernel);
+    // A bound on the block would make ptxas ignore the bound on registers.
+    if (options.maxRegisters != 0)
+      entry->addFnAttr("nvvm.maxnreg", std::to_string(options.maxRegisters));
+    else
+      entry->addFnAttr("nvvm.maxntid", std::to_string(abi::maxBlockThreads));
+  }
+  if (!gpu::linkLibrary(module, options.libraryFolder + "/ptx.bc", reporter) ||
+      !linkMaths(module, options, reporter))
+    return;
+  narrowAtomics(module);
+  ir::runPasses(module, options.optimizeDevice ? "default<O3>" : "default<O1>", oldest.get());
+  if (options.printAfter == "ptx" || options.printAfter == "all")
+    module.print(errs(), nullptr);
+
+  for (const unsigned architecture : architectures) {
+    const std::unique_ptr<TargetMachine> machine = createMachine(architecture, options);
+    for (ir::Kernel &kernel : kernels) {
+      const std::unique_ptr<Module> own = ir::extract(module.getFunction(kernel.description.name),
+                                                      [](GlobalValue &) { return true; });
+      std::vector<image::Code> &codes = kernel.description.codes;
+      codes.push_back({image::CodeKind::Ptx, architecture, ptxVersionFor(architecture), 0,
+                       print(*own, *machine)});
+      if (!options.ptxas.empty() && is_contained(options.architectures, architecture))
+        if (std::optional<image::Code> cubin =
+                assemble(codes.back(), kernel.description, options, reporter))
+          codes.push_back(std::move(*cubin));
+    }
+  }
+}
+
+} // namespace accord::targets::ptx
