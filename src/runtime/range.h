@@ -40,6 +40,8 @@ struct Range {
     return {std::max(begin, other.begin), std::min(end, other.end)};
   }
   [[nodiscard]] Range hull(Range other) const {
+    if (empty() || other.empty())
+      return empty() ? other : *this;
     return {std::min(begin, other.begin), std::max(end, other.end)};
   }
   /// The offset wraps around, so it can move a range down as well as up.

@@ -77,6 +77,27 @@ TEST_F(Regions, ARootIsFoundAsTheBaseOfASection) {
   });
 }
 
+TEST_F(Regions, APointerWithSeveralSectionsPresentLeadsToTheRightOnes) {
+  check([&] {
+    Kernel kernel(
+        [](const Arguments &it) { at(it.root<int>(0) + 6) += at(it.root<int>(0) + 3) + 1; });
+    const auto run = [&] {
+      Region region({Compute});
+      region.bind({unbounded("a", readWrite, a)});
+      region.launch(kernel);
+      return region.roots[0].device;
+    };
+    execute({EnterData, {section(CopyIn, "a", a, 0, 2)}});
+    {
+      const Region chunk({Construct::Data, {section(Copy, "a", a, 3, 5)}});
+      EXPECT_EQ(static_cast<int *>(run()) + 3, acc_deviceptr(a + 3));
+    }
+    execute({EnterData, {section(CopyIn, "a", a, 3, 1), section(CopyIn, "a", a, 6, 1)}});
+    run();
+    EXPECT_EQ(onDevice(a[6]), 2);
+  });
+}
+
 TEST_F(Regions, LooseBoundsTouchNeitherNeighboursNorMissingPages) {
   check([&] {
     auto *pages =
@@ -130,7 +151,7 @@ TEST_F(Regions, AbsentDataIsAnErrorOnlyIfItMustBeUsed) {
 TEST_F(Regions, TheFastVersionNeedsWrittenRootsToBeApart) {
   for (const char *type : {"nvidia", "multicore"}) {
     const Outcome outcome = runInChild({{"ACC_DEVICE_TYPE", type}}, [&] {
-      execute({EnterData, {section(CopyIn, "a", a, 0, 4), section(CopyIn, "b", a, 4, 4)}});
+      execute({EnterData, {section(CopyIn, "a", a, 0, 4), section(CopyIn, "b", a + 4, 0, 4)}});
       const auto isFast = [](const Root &first, const Root &second) {
         return Region({Compute}).bind({first, second});
       };

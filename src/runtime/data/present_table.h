@@ -60,6 +60,14 @@ public:
   /// The data that a device address points into, or else just past.
   Mapping *onDevice(Address device);
 
+  /// Visits every mapping that reachedBy could give: sections of one array may be several.
+  void forEachReachedBy(Address pointer, const auto &visit) {
+    if (Mapping *mapping = containing(pointer))
+      visit(*mapping);
+    for (auto [at, last] = byBase.equal_range(pointer); at != last; ++at)
+      visit(*at->second);
+  }
+
   void forEachOverlapping(Range host, const auto &visit) {
     for (auto at = byHostEnd.upper_bound(host.begin);
          at != byHostEnd.end() && at->second.host.overlaps(host); ++at)

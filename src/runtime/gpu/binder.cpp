@@ -20,11 +20,29 @@ Range touchedIn(Range memory, const Root &root) {
 
 } // namespace
 
-Mapping *findByPointer(PresentTable &table, std::span<const Piece> clauses, Address pointer) {
-  for (const Piece &piece : clauses)
-    if (piece.base == pointer && piece.has(Piece::Counted))
-      return table.containing(piece.range);
-  return table.reachedBy(pointer);
+Range findByPointer(PresentTable &table, Scopes scopes, Address pointer) {
+  Range any;
+  Range based;
+  unsigned choices = 0;
+  table.forEachReachedBy(pointer, [&](const Mapping &mapping) {
+    any = mapping.host;
+    if (mapping.base == pointer)
+      based = based.hull(mapping.host);
+    ++choices;
+  });
+  if (choices == 1) [[likely]]
+    return any;
+
+  for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
+    Range named;
+    if ((*scope)->thread == std::this_thread::get_id())
+      for (const Piece &piece : (*scope)->clauses)
+        if (piece.base == pointer && piece.has(Piece::Counted))
+          named = named.hull(piece.range);
+    if (table.firstOverlapping(named) != nullptr)
+      return named;
+  }
+  return based;
 }
 
 std::optional<Range> findDeviceMemory(Context &context, Address address) {
@@ -37,7 +55,7 @@ std::optional<Range> findDeviceMemory(Context &context, Address address) {
   return context.queues.driver.findAllocation(address);
 }
 
-Binder::Place Binder::locate(Context &context, std::span<const Piece> clauses, const Root &root) {
+Binder::Place Binder::locate(Context &context, Scopes scopes, const Root &root) {
   if (!touchesMemory(root))
     return {};
   PresentTable &table = context.data.table;
@@ -54,12 +72,17 @@ Binder::Place Binder::locate(Context &context, std::span<const Piece> clauses, c
 
   if (Mapping *mapping = isBounded ? table.containing(bounds) : nullptr)
     return present(mapping);
-  if (!isBounded || isLoose(root)) {
+  if (const Range reached = isBounded ? Range{} : findByPointer(table, scopes, pointer);
+      !reached.empty()) {
+    Mapping *mapping = table.containing(reached);
+    return mapping != nullptr ? present(mapping) : Place{Home::Scattered, nullptr, reached};
+  }
+  if (isBounded && isLoose(root) && !has(root, Root::Variable)) {
     // Loose bounds can stray into a neighbour that is present, but their middle will not.
-    Mapping *mapping = findByPointer(table, clauses, pointer);
-    if (isBounded && (mapping == nullptr || !mapping->host.overlaps(bounds)))
+    Mapping *mapping = table.containing(findByPointer(table, scopes, pointer));
+    if (mapping == nullptr || !mapping->host.overlaps(bounds))
       mapping = table.containing(bounds.begin + (bounds.size() / 2));
-    if (mapping != nullptr && !(isBounded && has(root, Root::Variable)))
+    if (mapping != nullptr)
       return present(mapping);
   }
   if (Mapping *first = isBounded && (!isLoose(root) || has(root, Root::Variable))
@@ -104,13 +127,13 @@ void Binder::provide(Context &context, Root &root, Place &place) {
     root.device = nullptr;
 }
 
-bool Binder::bind(Context &context, Queue &queue, std::span<const Piece> clauses,
-                  std::span<Root> roots, bool wanted) {
+bool Binder::bind(Context &context, Queue &queue, Scopes scopes, std::span<Root> roots,
+                  bool wanted) {
   places.clear();
   extents.clear();
   for (Root &root : roots) {
     root.device = root.host;
-    places.push_back(locate(context, clauses, root));
+    places.push_back(locate(context, scopes, root));
     extents.push_back(touchedIn(places.back().host, root));
   }
   // A root may point into the device's copy of what another reaches by its host address.

@@ -6,15 +6,23 @@
 #include "runtime/gpu/root_copies.h"
 
 #include <span>
+#include <thread>
 #include <vector>
 
 namespace accord::runtime {
 
+/// The clauses of a construct that has not ended.
+struct Scope {
+  std::thread::id thread;
+  std::vector<Piece> clauses;
+};
+/// A device's, from the oldest to the newest.
+using Scopes = std::span<const Scope *const>;
+
 class Binder {
 public:
-  /// `clauses` are the region's own. Returns whether the fast version may run.
-  bool bind(Context &context, Queue &queue, std::span<const Piece> clauses,
-            std::span<abi::Root> roots, bool wanted);
+  /// Returns whether the fast version may run.
+  bool bind(Context &context, Queue &queue, Scopes scopes, std::span<abi::Root> roots, bool wanted);
   /// Before each launch: forgets the present data that it may change.
   void forgetWritten(Context &context, const Queue &queue) const;
   void release(Context &context, Queue &queue);
@@ -38,7 +46,7 @@ private:
     Range host{};
   };
 
-  static Place locate(Context &context, std::span<const Piece> clauses, const abi::Root &root);
+  static Place locate(Context &context, Scopes scopes, const abi::Root &root);
   void provide(Context &context, abi::Root &root, Place &place);
   void *moveWithNeighbours(Context &context, std::span<const abi::Root> roots,
                            Address pointer) const;
@@ -51,8 +59,10 @@ private:
   bool writesAnywhere = false;
 };
 
-/// The present data that a pointer leads to, preferring what one of `clauses` names with it.
-Mapping *findByPointer(PresentTable &table, std::span<const Piece> clauses, Address pointer);
+/// The host bytes of the present data that a pointer leads to; empty if there is none. Where
+/// several sections of an array are present, they are those that this thread's innermost construct
+/// names, or else all of them.
+Range findByPointer(PresentTable &table, Scopes scopes, Address pointer);
 
 /// The device memory around an address that is no host memory, or that both sides share.
 std::optional<Range> findDeviceMemory(Context &context, Address address);

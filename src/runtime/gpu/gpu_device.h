@@ -66,6 +66,7 @@ private:
   std::mutex mutex;
   std::unique_ptr<Context> context;
   Recycler<GpuRegion> regions;
+  std::vector<const Scope *> scopes;
   /// From acc_malloc.
   std::set<Address> allocations;
 };

@@ -13,15 +13,18 @@ void GpuRegion::enter(Context &context, const abi::Directive &directive, QueueNu
   ifPresent = (directive.flags & abi::Directive::IfPresent) != 0;
   if (directive.dataCount == 0)
     return;
-  context.data.collect(directive, clauses);
-  context.data.enter(clauses, Counter::Structured, context.queues[queue]);
+  scope.thread = std::this_thread::get_id();
+  device.scopes.push_back(&scope);
+  context.data.collect(directive, scope.clauses);
+  context.data.enter(scope.clauses, Counter::Structured, context.queues[queue]);
   if (directive.construct != abi::Construct::Compute)
     context.conclude(context.queues[queue], lock);
 }
 
 Address GpuRegion::useDevice(Address host, const char *name) {
   return device.use([&](Context &context, Lock &) {
-    if (Mapping *mapping = findByPointer(context.data.table, clauses, host))
+    PresentTable &table = context.data.table;
+    if (Mapping *mapping = table.firstOverlapping(findByPointer(table, device.scopes, host)))
       return context.data.expose(*mapping, host);
     if (host != 0 && !ifPresent && !context.data.isExcused(host) &&
         !findDeviceMemory(context, host))
@@ -91,7 +94,7 @@ void GpuRegion::write(Address host, uint64_t bytes, uint64_t value) {
 
 bool GpuRegion::bind(std::span<abi::Root> roots, bool wanted) {
   return device.use([&](Context &context, Lock &) {
-    return binder.bind(context, context.queues[queue], clauses, roots, wanted);
+    return binder.bind(context, context.queues[queue], device.scopes, roots, wanted);
   });
 }
 
@@ -118,10 +121,11 @@ void GpuRegion::leave() {
   device.use([&](Context &context, Lock &lock) {
     Queue &own = context.queues[queue];
     binder.release(context, own);
-    context.data.leave(clauses, Counter::Structured, false, own);
+    context.data.leave(scope.clauses, Counter::Structured, false, own);
     for (const Temporary &temporary : temporaries)
       context.queues.release(temporary.block, &own, temporary.name);
-    clauses.clear();
+    scope.clauses.clear();
+    std::erase(device.scopes, &scope);
     temporaries.clear();
     device.regions.give(*this);
     context.conclude(own, lock);

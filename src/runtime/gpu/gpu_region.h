@@ -40,7 +40,7 @@ private:
   GpuDevice &device;
   QueueNumber queue = syncQueue;
   bool ifPresent = false;
-  std::vector<Piece> clauses;
+  Scope scope;
   Binder binder;
   std::vector<Temporary> temporaries;
 };

@@ -38,9 +38,10 @@ public:
     }
   }
 
-  std::optional<Range> around(Address pointer) {
-    const Mapping *named = table.reachedBy(pointer);
-    return named != nullptr ? std::optional(named->host) : std::nullopt;
+  Range around(Address pointer) {
+    Range all;
+    table.forEachReachedBy(pointer, [&](const Mapping &named) { all = all.hull(named.host); });
+    return all;
   }
 
 private:
@@ -214,16 +215,16 @@ Range CpuRegion::extentOf(const abi::Root &root) {
   if (has(root, abi::Root::Bounded) && !has(root, abi::Root::Loose))
     return boundsOf(root);
   const Address pointer = addressOf(root.host);
-  std::optional<Range> data;
+  Range data;
   {
     const std::scoped_lock lock(device.mutex);
     data = device.named.around(pointer);
   }
   for (const Piece &piece : clauses)
-    if (!piece.range.empty() && (piece.base == pointer || piece.range.contains(pointer)))
-      data = piece.range.hull(data.value_or(piece.range));
+    if (piece.base == pointer || piece.range.contains(pointer))
+      data = data.hull(piece.range);
   const Range bounds = has(root, abi::Root::Bounded) ? boundsOf(root) : Range::everything();
-  return data && data->overlaps(bounds) ? bounds.within(*data) : bounds;
+  return data.overlaps(bounds) ? bounds.within(data) : bounds;
 }
 
 void CpuRegion::launch(const abi::Launch &launch) { launchKernel(device, launch, scratch); }
