@@ -1,0 +1,24 @@
+# The grammar needs no Clang, so that it can be fuzzed by itself.
+add_library(accord_directive_parser STATIC parser.cpp syntax.cpp)
+target_link_libraries(accord_directive_parser PUBLIC accord_llvm accord_explain)
+
+find_library(ACCORD_CLANG_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+add_library(accord_frontend STATIC
+  clauses.cpp
+  consumer.cpp
+  loops.cpp
+  print.cpp
+  rewriter.cpp
+  routines.cpp
+  sharing.cpp
+  accumulation.cpp
+  atomic.cpp
+  builder.cpp
+  construct.cpp
+  diagnostics.cpp
+  jumps.cpp
+  objects.cpp
+  pragma.cpp
+  tree.cpp
+  uses.cpp)
+target_link_libraries(accord_frontend PUBLIC accord_directive_parser ${ACCORD_CLANG_LIBRARY})

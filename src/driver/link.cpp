@@ -1,0 +1,100 @@
+#include "driver/link.h"
+
+#include <algorithm>
+#include <cstring>
+#include <elf.h>
+#include <fstream>
+
+namespace accord::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class T> T readAt(std::istream &file, uint64_t offset) {
+  T value{};
+  file.seekg(static_cast<std::streamoff>(offset))
+      .read(reinterpret_cast<char *>(&value), sizeof value);
+  return value;
+}
+
+bool isElf(const Elf64_Ehdr &header) {
+  return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+         header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+bool isFile(const fs::path &path) {
+  std::error_code unreadable;
+  return fs::is_regular_file(path, unreadable);
+}
+
+bool hasPendingKernels(const fs::path &program) {
+  if (!isFile(program))
+    return false;
+  std::ifstream file(program, std::ios::binary);
+  const auto header = readAt<Elf64_Ehdr>(file, 0);
+  const auto section = [&](unsigned index) {
+    return readAt<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
+  };
+  const uint64_t names = isElf(header) ? section(header.e_shstrndx).sh_offset : 0;
+  for (unsigned i = 0; names != 0 && i < header.e_shnum; ++i) {
+    std::string name;
+    const auto offset = static_cast<std::streamoff>(names + section(i).sh_name);
+    if (std::getline(file.seekg(offset), name, '\0') && name == ".accord.pending")
+      return true;
+  }
+  return false;
+}
+
+bool isSharedLibrary(const fs::path &path) {
+  if (!isFile(path))
+    return false;
+  std::ifstream file(path, std::ios::binary);
+  const auto header = readAt<Elf64_Ehdr>(file, 0);
+  return isElf(header) && header.e_type == ET_DYN;
+}
+
+/// Those named by their path, and those of -l that are in a folder of -L or LIBRARY_PATH.
+std::vector<std::string> sharedLibraries(const Request &request) {
+  std::vector<std::string> folders = request.libraryFolders;
+  if (const char *more = std::getenv("LIBRARY_PATH"))
+    std::ranges::move(split(more, ':'), std::back_inserter(folders));
+  folders.emplace_back("/usr/local/lib");
+
+  std::vector<std::string> libraries = request.inputs;
+  for (const std::string &name : request.libraries) {
+    const std::string file = name.starts_with(':') ? name.substr(1) : "lib" + name + ".so";
+    const auto folder =
+        std::ranges::find_if(folders, [&](const fs::path &path) { return isFile(path / file); });
+    if (folder != folders.end())
+      libraries.push_back(fs::path(*folder) / file);
+  }
+  std::erase_if(libraries, [](const std::string &path) { return !isSharedLibrary(path); });
+  return libraries;
+}
+
+} // namespace
+
+int link(Command clang, const Request &request, const fs::path &deviceLinker) {
+  int status = run(clang);
+  if (status != 0 || !hasPendingKernels(request.output))
+    return status;
+
+  // Beside the output, where we can surely write and no other link does.
+  const std::string kernels = request.output + ".accord-kernels.o";
+  Command linker = {deviceLinker, request.output, kernels};
+  std::ranges::move(sharedLibraries(request), std::back_inserter(linker));
+  status = run(linker);
+  if (status == 0) {
+    // Ahead of the libraries and of any -x. What the first round had to say is not said again.
+    clang.insert(clang.begin() + 1, {kernels, "-w"});
+    std::erase(clang, "-fplugin-arg-accord-remarks");
+    status = run(clang);
+  }
+  std::error_code absent;
+  fs::remove(kernels, absent);
+  if (status != 0)
+    fs::remove(request.output, absent);
+  return status;
+}
+
+} // namespace accord::driver

@@ -1,0 +1,132 @@
+// accord-cc and accord-c++: Clang, with Accord's plugin, headers and runtime added.
+
+#include "driver/cuda.h"
+#include "driver/link.h"
+#include "explain/gpus.h"
+
+#include <cstdio>
+#include <set>
+
+namespace accord::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char *help = R"(usage: accord-cc [flags] files...      compiles C
+       accord-c++ [flags] files...     compiles C++
+
+Loops marked with OpenACC directives run on a GPU where there is one, and otherwise on every core.
+
+  -acc=gpu|multicore|host  leave out the code for GPUs, unless 'gpu' is listed
+  -noacc, -fno-openacc     ignore the directives
+  -gpu=cc80,cc90,...       add machine code for these GPUs; also 'ccall' and 'native'
+  -gpu=fastmath            allow faster and less exact maths in kernels
+  -gpu=managed             share the heap with the device
+  -gpu=lineinfo            keep source lines in kernels, for NVIDIA's tools
+  -gpu=maxregcount:N       give each GPU thread at most N registers
+  -Minfo=accel             say how each loop runs
+  -cuda, -cudalib=LIST     link the CUDA runtime, or libraries such as cublas
+  --cuda-path=FOLDER       use this CUDA toolkit, or 'none'
+  -O0                      do not optimise kernels either
+
+The usual flags of nvc and of GCC's OpenACC are translated. All others go to Clang.
+)";
+
+void append(Command &command, std::initializer_list<std::string> more) {
+  command.insert(command.end(), more);
+}
+
+std::set<unsigned> architecturesFor(const Request &request) {
+  std::set<unsigned> architectures(request.options.architectures.begin(),
+                                   request.options.architectures.end());
+  if (!request.nativeGpu)
+    return architectures;
+  const std::vector<unsigned> present = nativeArchitectures();
+  if (present.empty())
+    fail(explain::Id::NoNativeGpu);
+  // For a GPU that is not in the table, the newest before it.
+  for (const unsigned architecture : present) {
+    const auto *after =
+        std::ranges::upper_bound(explain::gpus, architecture, {}, &explain::Gpu::architecture);
+    if (after != explain::gpus.begin())
+      architectures.insert(after[-1].architecture);
+  }
+  return architectures;
+}
+
+void addPlugin(Command &clang, const Request &request, const Toolkit &toolkit,
+               const fs::path &folder) {
+  append(clang, {"-fplugin=" + (folder / "plugin.so").string(), "-D_OPENACC=202211"});
+  const auto add = [&](bool wanted, const std::string &argument) {
+    if (wanted)
+      clang.push_back("-fplugin-arg-accord-" + argument);
+  };
+  const ir::Options &options = request.options;
+  add(true, "library-folder=" + folder.string());
+  add(!toolkit.libdevice.empty(), "libdevice=" + toolkit.libdevice.string());
+  add(!toolkit.ptxas.empty(), "ptxas=" + toolkit.ptxas.string());
+  add(!options.ptx, "no-ptx");
+  add(!options.spirv, "no-spirv");
+  add(!options.optimizeDevice, "no-optimize-device");
+  add(options.fastMath, "fast-math");
+  add(options.lineInfo, "line-info");
+  add(options.managed, "managed");
+  add(options.remarks, "remarks");
+  add(options.maxRegisters != 0, "max-registers=" + std::to_string(options.maxRegisters));
+  for (const unsigned architecture : architecturesFor(request))
+    add(options.ptx, "architecture=" + std::to_string(architecture));
+}
+
+void addSearchPath(Command &clang, const fs::path &folder) {
+  append(clang, {"-L" + folder.string(), "-Xlinker", "-rpath", "-Xlinker", folder});
+}
+
+void addLibraries(Command &clang, const Request &request, const Toolkit &toolkit,
+                  const fs::path &prefix) {
+  addSearchPath(clang, prefix / "lib");
+  // The program calls nothing in it by name: it takes the place of malloc.
+  if (request.options.managed)
+    append(clang, {"-Wl,--push-state,--no-as-needed", "-laccord-managed", "-Wl,--pop-state"});
+  append(clang, {"-Wl,--push-state,--as-needed", "-laccord", "-lm"});
+  if (!request.cudaLibraries.empty()) {
+    addSearchPath(clang, toolkit.folder / "lib64");
+    for (const std::string &library : request.cudaLibraries)
+      clang.push_back("-l" + library);
+    clang.emplace_back("-lcudart");
+  }
+  clang.emplace_back("-Wl,--pop-state");
+}
+
+int drive(const std::vector<std::string> &arguments) {
+  const Request request = readCommandLine(expandResponseFiles(arguments));
+  if (request.wantsHelp)
+    return std::fputs(help, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+  if (request.wantsVersion)
+    std::puts("Accord " ACCORD_VERSION ", OpenACC 3.3");
+
+  const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+  const Toolkit toolkit = findToolkit(request.cudaPath);
+  if (!request.cudaLibraries.empty() && toolkit.folder.empty())
+    fail(explain::Id::ToolkitNotFound, request.cudaFlag, "on this machine");
+
+  // Clang would warn of these when it only links or assembles.
+  Command clang = {ACCORD_CLANG, "--start-no-unused-arguments"};
+  if (request.directives)
+    addPlugin(clang, request, toolkit, prefix / "lib/accord");
+  append(clang, {"-isystem", prefix / "include"});
+  if (!request.cudaLibraries.empty())
+    append(clang, {"-idirafter", toolkit.folder / "include"});
+  clang.emplace_back("--end-no-unused-arguments");
+  clang.insert(clang.end(), request.clangArguments.begin(), request.clangArguments.end());
+
+  if (request.links)
+    addLibraries(clang, request, toolkit, prefix);
+  if (!request.links || request.dryRun)
+    become(clang);
+  return link(clang, request, prefix / "lib/accord/accord-link");
+}
+
+} // namespace
+} // namespace accord::driver
+
+int main(int argc, char **argv) { return accord::driver::drive({argv + 1, argv + argc}); }

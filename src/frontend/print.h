@@ -1,0 +1,16 @@
+// The table of directives as text, for tests and for people who work on Accord.
+
+#pragma once
+
+#include "ir/directive.h"
+
+namespace llvm {
+class raw_ostream;
+}
+
+namespace accord::frontend {
+
+/// `%3` is the operand at that place.
+void print(llvm::raw_ostream &out, const ir::Directives &directives);
+
+} // namespace accord::frontend
