@@ -158,8 +158,11 @@ DeviceType resolve(DeviceType type) {
 
 int deviceCount(DeviceType type) {
   const auto &devices = platform(resolve(type)).devices;
-  return static_cast<int>(devices.rend() -
-                          std::find_if(devices.rbegin(), devices.rend(), isUsable));
+  int count = 0;
+  for (const auto &device : devices)
+    if (isUsable(device))
+      count = device->properties.number + 1;
+  return count;
 }
 
 int chosenNumber(DeviceType type) {

@@ -73,7 +73,7 @@ std::string folders(const char *variable) {
 }
 
 std::filesystem::path cacheFolder() {
-  if (const std::string chosen = folders("ACCORD_CACHE_DIR"); !chosen.empty())
+  if (std::string chosen = folders("ACCORD_CACHE_DIR"); !chosen.empty())
     return chosen;
   if (const std::string caches = folders("XDG_CACHE_HOME"); caches.starts_with('/'))
     return caches + "/accord";

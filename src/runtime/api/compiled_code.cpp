@@ -4,9 +4,6 @@
 #include "runtime/data/overlap.h"
 #include "runtime/directives.h"
 
-#include <cstdio>
-#include <cstdlib>
-
 namespace accord::abi {
 namespace {
 

@@ -4,6 +4,8 @@
 #include "runtime/gpu/managed_heap.h"
 #include "runtime/host.h"
 
+#include <ranges>
+
 namespace accord::runtime {
 
 using abi::Root;
@@ -33,10 +35,10 @@ Range findByPointer(PresentTable &table, Scopes scopes, Address pointer) {
   if (choices == 1) [[likely]]
     return any;
 
-  for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
+  for (const Scope *scope : std::views::reverse(scopes)) {
     Range named;
-    if ((*scope)->thread == std::this_thread::get_id())
-      for (const Piece &piece : (*scope)->clauses)
+    if (scope->thread == std::this_thread::get_id())
+      for (const Piece &piece : scope->clauses)
         if (piece.base == pointer && piece.has(Piece::Counted))
           named = named.hull(piece.range);
     if (table.firstOverlapping(named) != nullptr)

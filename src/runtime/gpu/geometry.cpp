@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 namespace accord::runtime {
 namespace {
@@ -116,7 +117,8 @@ Geometry chooseGeometry(uint32_t flags, const abi::Launch &launch, const Limits 
       hasTeams ? blockOfTeams(counts, launch.teamCount, limits) : blockOfThreads(counts, limits);
   while (volume(block) > leastThreads &&
          scratchPerBlock(launch, block, hasTeams) > limits.scratchBytes)
-    *std::find_if(block.rbegin(), block.rend(), [](uint32_t length) { return length > 1; }) /= 2;
+    *std::ranges::find_if(std::views::reverse(block), [](uint32_t length) { return length > 1; }) /=
+        2;
   while (volume(block) < leastThreads)
     block[hasTeams ? 1 : 0] *= 2;
 

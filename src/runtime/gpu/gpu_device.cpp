@@ -28,7 +28,7 @@ void GpuDevice::failOn(const KernelFault &fault, Lock &lock) {
   if (!lock.owns_lock())
     lock.lock();
   if (context == nullptr)
-    throw fault;
+    throw Error(fault.message);
   throw context->queues.blame(fault);
 }
 

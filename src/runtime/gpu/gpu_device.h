@@ -23,7 +23,7 @@ public:
   void finish() override;
 
   Region &enter(const abi::Directive &directive, QueueNumber queue) override;
-  void moveData(const abi::Directive &directive, QueueNumber queue) override;
+  void moveData(const abi::Directive &directive, QueueNumber number) override;
   void wait(QueueNumber queue, QueueNumber waiter) override;
   bool isIdle(QueueNumber queue) override;
 
@@ -31,7 +31,7 @@ public:
   Address allocate(uint64_t bytes) override;
   void free(Address memory) override;
   void copy(Direction direction, Address to, Address from, uint64_t bytes,
-            QueueNumber queue) override;
+            QueueNumber number) override;
 
   void map(Range host, Address memory) override;
   void unmap(Address host) override;
@@ -40,8 +40,8 @@ public:
   Address hostAddress(Address memory) override;
 
   void *nativeContext();
-  Stream nativeStream(QueueNumber queue);
-  void setNativeStream(QueueNumber queue, Stream stream);
+  Stream nativeStream(QueueNumber number);
+  void setNativeStream(QueueNumber number, Stream stream);
   /// Frees slabs of managed memory and allocates another; zero if there is no room. It takes no
   /// lock, since a thread that the lock's holder is waiting for may call malloc.
   Address exchangeManaged(std::span<const Address> unwanted, uint64_t bytes);

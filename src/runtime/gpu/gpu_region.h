@@ -13,7 +13,7 @@ class GpuRegion final : public Region {
 public:
   explicit GpuRegion(GpuDevice &device) : device(device) {}
 
-  void enter(Context &context, const abi::Directive &directive, QueueNumber queue, Lock &lock);
+  void enter(Context &context, const abi::Directive &directive, QueueNumber number, Lock &lock);
 
   Address useDevice(Address host, const char *name) override;
   uint64_t read(Address host, uint64_t bytes, uint64_t flags) override;

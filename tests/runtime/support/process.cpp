@@ -11,7 +11,7 @@ namespace {
 
 std::string drain(std::FILE *file) {
   std::string text(std::ftell(file), '\0');
-  std::rewind(file);
+  std::fseek(file, 0, SEEK_SET);
   text.resize(std::fread(text.data(), 1, text.size(), file));
   std::fclose(file);
   return text;

@@ -3,6 +3,7 @@
 #include "runtime/range.h"
 
 #include <numeric>
+#include <ranges>
 
 namespace accord::runtime::cpu {
 namespace {
@@ -56,13 +57,13 @@ Schedule::Schedule(const Kernel &kernel, const abi::Launch &launch, unsigned thr
 }
 
 void Schedule::select(uint64_t chunk, abi::Header &header) const {
-  for (auto axis = nesting.rbegin(); axis != nesting.rend(); ++axis) {
-    const uint64_t part = chunk % parts[*axis];
-    const uint64_t each = counts[*axis] / parts[*axis];
-    const uint64_t extra = counts[*axis] % parts[*axis];
-    header.first[*axis] = (part * each) + std::min(part, extra);
-    header.end[*axis] = header.first[*axis] + each + (part < extra ? 1 : 0);
-    chunk /= parts[*axis];
+  for (const uint8_t axis : std::views::reverse(nesting)) {
+    const uint64_t part = chunk % parts[axis];
+    const uint64_t each = counts[axis] / parts[axis];
+    const uint64_t extra = counts[axis] % parts[axis];
+    header.first[axis] = (part * each) + std::min(part, extra);
+    header.end[axis] = header.first[axis] + each + (part < extra ? 1 : 0);
+    chunk /= parts[axis];
   }
 }
 
