@@ -113,6 +113,10 @@ int drive(const std::vector<std::string> &arguments) {
   Command clang = {ACCORD_CLANG, "--start-no-unused-arguments"};
   if (request.directives)
     addPlugin(clang, request, toolkit, prefix / "lib/accord");
+  // Errors to Clang, but only warnings to the compilers that OpenACC programs were written for.
+  if (!request.strict)
+    append(clang, {"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
+                   "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int"});
   append(clang, {"-isystem", prefix / "include"});
   if (!request.cudaLibraries.empty())
     append(clang, {"-idirafter", toolkit.folder / "include"});

@@ -369,6 +369,7 @@ private:
                   isOneOf(flag, {"-dumpversion", "-dumpmachine"});
     hasLinkerInput |= flag.starts_with("-Wl,");
     request.wantsVersion |= flag == "--version";
+    request.strict |= isOneOf(flag, {"-Werror", "-pedantic-errors"});
     request.dryRun |= flag == "-###";
     if (isOneOf(flag, {"-ffast-math", "-Ofast", "-fno-fast-math"}))
       request.options.fastMath = flag != "-fno-fast-math";

@@ -24,6 +24,8 @@ struct Request {
   bool wantsVersion = false;
   /// A program or a shared library is linked.
   bool links = false;
+  /// -Werror or -pedantic-errors.
+  bool strict = false;
   bool dryRun = false;
   std::string output = "a.out";
   /// What the link names: files, -l and -L.

@@ -93,7 +93,10 @@ private:
                          return startsWith(data.path, path);
                        });
     if (scope.byDefault == DataScope::Default::None && !named && summary.uncovered != nullptr)
-      unit.diagnostics.report(summary.uncovered->whole->getExprLoc(), explain::Id::DefaultNone,
+      unit.diagnostics.report(summary.uncovered->whole->getExprLoc(),
+                              summary.root->getType()->isArithmeticType()
+                                  ? explain::Id::DefaultNoneNumber
+                                  : explain::Id::DefaultNone,
                               spell(path));
     add(describer.variable(summary.root, spell(path), classify(path, summary)), path);
   }
