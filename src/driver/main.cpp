@@ -115,8 +115,10 @@ int drive(const std::vector<std::string> &arguments) {
     addPlugin(clang, request, toolkit, prefix / "lib/accord");
   // Errors to Clang, but only warnings to the compilers that OpenACC programs were written for.
   if (!request.strict)
-    append(clang, {"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
-                   "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int"});
+    append(clang,
+           {"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
+            "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
+            "-Wno-error=register", "-Wno-error=missing-template-arg-list-after-template-kw"});
   append(clang, {"-isystem", prefix / "include"});
   if (!request.cudaLibraries.empty())
     append(clang, {"-idirafter", toolkit.folder / "include"});

@@ -162,8 +162,8 @@ private:
       return comma;
     const unsigned close = find({comma, range.end}, ">");
     const bool closesTemplate =
-        close < range.end &&
-        (close + 1 == range.end || at(close + 1) == "(" || at(close + 1) == "::");
+        close < range.end && (close + 1 == range.end || at(close + 1) == "," ||
+                              at(close + 1) == "(" || at(close + 1) == "::");
     return closesTemplate ? find({close, range.end}, ",") : comma;
   }
 

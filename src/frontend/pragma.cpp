@@ -97,6 +97,7 @@ public:
   }
 
   [[nodiscard]] bool inFunction() const { return !holdsCode.empty() && holdsCode.back(); }
+  [[nodiscard]] bool afterStar() const { return previous == tok::star; }
   [[nodiscard]] bool afterLoopHint() const { return previous == tok::annot_pragma_loop_hint; }
   [[nodiscard]] bool startsBody() const {
     return previous == tok::r_paren || previous == tok::kw_else || previous == tok::kw_do;
@@ -110,6 +111,18 @@ private:
   std::vector<bool> holdsCode;
 };
 
+/// nvc++ has C's `restrict`. Between `*` and a name the word can mean nothing else in C++, so only
+/// there does it become the keyword.
+void acceptRestrict(Preprocessor &preprocessor, Token &token) {
+  if (token.isNot(tok::identifier) || !token.getIdentifierInfo()->isStr("restrict"))
+    return;
+  const SourceManager &sources = preprocessor.getSourceManager();
+  const std::optional<Token> next = Lexer::findNextToken(
+      sources.getSpellingLoc(token.getLocation()), sources, preprocessor.getLangOpts());
+  if (next && next->is(tok::raw_identifier))
+    token.setKind(tok::kw_restrict);
+}
+
 class DirectiveHandler : public PragmaHandler {
 public:
   DirectiveHandler(Pragmas &pragmas, Diagnostics &diagnostics,
@@ -117,7 +130,12 @@ public:
       : PragmaHandler("acc"), pragmas(pragmas), diagnostics(diagnostics),
         onDirective(std::move(onDirective)) {}
 
-  void watch(const Token &token) { position.advance(token); }
+  void watch(Preprocessor &preprocessor, const Token &token) {
+    // The token is the parser's own, which it has yet to look at.
+    if (position.afterStar() && preprocessor.getLangOpts().CPlusPlus)
+      acceptRestrict(preprocessor, const_cast<Token &>(token));
+    position.advance(token);
+  }
 
   void HandlePragma(Preprocessor &preprocessor, PragmaIntroducer /*introducer*/,
                     Token &acc) override {
@@ -313,7 +331,8 @@ const PragmaHandlerRegistry::Add<ExpandingHandler> expanding("acc", "expands mac
 void readPragmas(Preprocessor &preprocessor, Pragmas &pragmas, Diagnostics &diagnostics,
                  std::function<void(const Pragma &)> onDirective) {
   auto handler = std::make_shared<DirectiveHandler>(pragmas, diagnostics, std::move(onDirective));
-  preprocessor.setTokenWatcher([handler](const Token &token) { handler->watch(token); });
+  preprocessor.setTokenWatcher(
+      [handler, &preprocessor](const Token &token) { handler->watch(preprocessor, token); });
 
   // Handlers are removed by name. First goes the one for -E; then, once it exists, the parser's
   // own. The parser removes ours in the end, so the preprocessor never frees it.

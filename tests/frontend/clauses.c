@@ -1,7 +1,6 @@
 // What each clause becomes in the table.
 // RUN: accord-cc %{table} %s | FileCheck %s
 
-// clang-format off
 #define COUNT (2 * n)
 #define ON_DEVICE(clause) _Pragma(#clause)
 struct cell { float *values; };

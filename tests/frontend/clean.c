@@ -5,7 +5,6 @@
    RUN:   accord-c++ -x c++ -std=c++$std -Wold-style-cast %{strict} %s || exit 1; done
 */
 
-/* clang-format off */
 static double table[4];
 #pragma acc declare create(table)
 

@@ -2,7 +2,6 @@
 // RUN: accord-cc %{verify} %s
 // RUN: accord-c++ -x c++ %{verify} %s
 
-// clang-format off
 struct bits { int flag : 1; float *data; };
 
 void loops(int n, float *a) {

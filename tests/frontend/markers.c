@@ -2,7 +2,6 @@
 // RUN: accord-cc %{markers} %s | FileCheck %s
 // RUN: accord-cc -g -O2 -fopenmp %{markers} %s | opt -passes=verify -disable-output
 
-// clang-format off
 int next(void);
 struct cell { float *values; };
 struct cell *find(void);

@@ -1,7 +1,6 @@
 // Which accumulations become reductions, and how written ones reach inner loops.
 // RUN: accord-c++ %{table} %s | FileCheck %s --implicit-check-not='{{  reduction }}'
 
-// clang-format off
 #include <algorithm>
 #include <cmath>
 #include <complex>

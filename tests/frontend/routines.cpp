@@ -2,7 +2,6 @@
 // RUN: accord-c++ %{table} %s | FileCheck %s
 // RUN: accord-c++ %{markers} %s | FileCheck %s --check-prefix=IR
 
-// clang-format off
 #pragma acc routine seq
 extern "C" int plain(int);
 // CHECK: routine plain{{$}}

@@ -1,7 +1,6 @@
 // The class that each variable gets without a clause of its own, and the mode of each loop.
 // RUN: accord-cc %{table} %s | FileCheck %s
 
-// clang-format off
 #include <stdio.h>
 static const int weights[2] = {1, 2};
 int declared;

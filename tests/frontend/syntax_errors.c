@@ -1,7 +1,6 @@
 // A directive that is written wrongly is an error at its own line.
 // RUN: accord-cc %{verify} %s
 
-// clang-format off
 #pragma acc update host(x) // expected-error {{'update' must be inside a function}}
 void first(void) {}
 #pragma acc wait // expected-error {{'wait' must be inside a function}}

@@ -4,7 +4,6 @@
 // RUN: FileCheck %s < %t.ll
 // RUN: accord-c++ -std=c++20 %{table} %s | FileCheck %s --check-prefix=TABLE
 
-// clang-format off
 int global, counter;
 
 template <class T> void shared() {
