@@ -104,9 +104,11 @@ void finishProgram() {
     return;
   const bool hasFailed = beginExit();
   guarded({}, [&] {
-    const std::scoped_lock lock(started().mutex);
+    std::unique_lock lock(started().mutex);
+    const std::vector<Device *> devices = started().devices;
+    lock.unlock();
     if (!hasFailed)
-      for (Device *device : started().devices)
+      for (Device *device : devices)
         device->finish();
     events::finish();
   });
