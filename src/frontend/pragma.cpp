@@ -313,13 +313,13 @@ public:
     pragmasUntilReturn = 2;
     if (!std::exchange(watching, true))
       preprocessor.addPPCallbacks(std::make_unique<BeforeEachPragma>([this, &preprocessor] {
-        if (pragmasUntilReturn > 0 && --pragmasUntilReturn == 0)
+        if (--pragmasUntilReturn == 0)
           preprocessor.AddPragmaHandler(this);
       }));
   }
 
 private:
-  unsigned pragmasUntilReturn = 0;
+  int64_t pragmasUntilReturn = 0;
   bool watching = false;
 };
 

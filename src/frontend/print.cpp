@@ -3,7 +3,6 @@
 #include "frontend/syntax.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include <array>
 

@@ -4,9 +4,7 @@
 
 #include "ir/directive.h"
 
-namespace llvm {
-class raw_ostream;
-}
+#include <llvm/Support/raw_ostream.h>
 
 namespace accord::frontend {
 

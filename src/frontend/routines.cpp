@@ -116,7 +116,7 @@ public:
         if (symbols.empty())
           symbols = {names.getName(function)};
         for (std::string &symbol : symbols)
-          if (listed.insert(symbol + ' ' + bound).second)
+          if (listed.insert((Twine(symbol) + " " + bound).str()).second)
             unit.directives.routines.push_back({std::move(symbol), bound});
       }
     }

@@ -142,7 +142,7 @@ std::string_view spelling(DirectiveName name);
 std::string_view spelling(ClauseName name);
 std::string_view spelling(ir::ReductionOperator op);
 /// "copy, copyin, ..."
-std::string spelling(ClauseSet clauses);
+std::string spelling(ClauseSet set);
 
 bool isCompute(DirectiveName name);
 /// `loop`, alone or combined.

@@ -12,6 +12,7 @@
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/Path.h>
 
 namespace accord::plugin {
 namespace {
@@ -36,7 +37,12 @@ private:
   }
 
   [[nodiscard]] SourceLocation find(const ir::Location &location) const {
-    const OptionalFileEntryRef file = compiler.getFileManager().getOptionalFileRef(location.file);
+    FileManager &files = compiler.getFileManager();
+    OptionalFileEntryRef file = files.getOptionalFileRef(location.file);
+    // Debug information drops the part of a path that it shares with the working folder.
+    for (StringRef folder = compiler.getCodeGenOpts().DebugCompilationDir; !file && !folder.empty();
+         folder = llvm::sys::path::parent_path(folder))
+      file = files.getOptionalFileRef((folder + "/" + location.file).str());
     if (!file || location.line == 0)
       return {};
     return compiler.getSourceManager().translateFileLineCol(*file, location.line,
