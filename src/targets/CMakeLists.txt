@@ -3,15 +3,36 @@ find_file(ACCORD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED
 
 add_library(accord_targets STATIC
   cpu/emit_cpu.cpp
+  cpu/thread_tallies.cpp
   cpu/vectorize.cpp
   emit_kernels.cpp
+  gpu/block_tallies.cpp
   gpu/device_module.cpp
   gpu/library_calls.cpp
   gpu/maths.cpp
   gpu/schedule.cpp
+  gpu/staging.cpp
   gpu/teams.cpp
+  gpu/tile.cpp
+  gpu/variants.cpp
+  tallies.cpp
   ptx/assemble.cpp
-  ptx/emit_ptx.cpp)
+  ptx/emit_ptx.cpp
+  spirv/assign_address_spaces.cpp
+  spirv/bind_atomics.cpp
+  spirv/emit_spirv.cpp
+  spirv/expand_atomics.cpp
+  spirv/expand_intrinsics.cpp
+  spirv/finish_flow.cpp
+  spirv/flatten_constants.cpp
+  spirv/flatten_memory.cpp
+  spirv/isolated_tasks.cpp
+  spirv/retype.cpp
+  spirv/split_aggregates.cpp
+  spirv/split_integers.cpp
+  spirv/translate.cpp
+  spirv/verify.cpp
+  spirv/widen_integers.cpp)
 target_compile_definitions(accord_targets PRIVATE ACCORD_LIBCLC="${ACCORD_LIBCLC}")
 target_link_libraries(accord_targets PUBLIC accord_ir accord_image)
 
@@ -39,3 +60,4 @@ accord_add_device_library(gpu SOURCES
   gpu/library/cooperate.cpp gpu/library/maths.cpp gpu/library/services.cpp gpu/library/strings.c)
 accord_add_device_library(ptx SOURCES ptx/primitives.cpp
   FLAGS --target=nvptx64-nvidia-cuda -march=sm_70 -nogpulib -Xclang -target-feature -Xclang +ptx63)
+accord_add_device_library(spirv SOURCES spirv/primitives.cpp)

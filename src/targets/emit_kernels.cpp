@@ -4,6 +4,7 @@
 #include "targets/cpu/emit_cpu.h"
 #include "targets/gpu/device_module.h"
 #include "targets/ptx/emit_ptx.h"
+#include "targets/spirv/emit_spirv.h"
 
 #include <llvm/IR/Module.h>
 
@@ -17,28 +18,35 @@ GlobalVariable *addConstant(Module &module, Constant *value, StringRef name) {
                             GlobalValue::PrivateLinkage, value, name);
 }
 
-void emitForGpus(MutableArrayRef<ir::Kernel> kernels, const ir::Options &options,
+void emitForGpus(std::vector<ir::Kernel> &kernels, const ir::Options &options,
                  ir::Reporter &reporter) {
   const std::unique_ptr<Module> device = gpu::buildDeviceModule(kernels, options, reporter);
   if (!device)
     return;
   if (options.printAfter == "gpu" || options.printAfter == "all")
     device->print(errs(), nullptr);
-  if (options.ptx)
-    ptx::emit(*device, kernels, options, reporter);
+  const auto emitPtx = [&] {
+    if (options.ptx)
+      ptx::emit(*device, kernels, options, reporter);
+  };
+  if (options.spirv)
+    spirv::emit(*device, kernels, options, reporter, emitPtx);
+  else
+    emitPtx();
 }
 
 } // namespace
 
-void emitKernels(GlobalVariable &record, MutableArrayRef<ir::Kernel> kernels,
+void emitKernels(GlobalVariable &record, std::vector<ir::Kernel> kernels,
                  const ir::Options &options, ir::Reporter &reporter) {
   Module &module = *record.getParent();
+  const size_t withoutVariants = kernels.size();
   if (options.ptx || options.spirv)
     emitForGpus(kernels, options, reporter);
-  Constant *cpuKernels = cpu::emit(module, kernels, options);
+  Constant *cpuKernels = cpu::emit(module, MutableArrayRef(kernels).take_front(withoutVariants), options);
 
   image::Image image;
-  image.flags = options.managed ? image::Image::Managed : 0;
+  image.flags = (options.managed ? image::Image::Managed : 0) | (options.oneThread ? image::Image::OneThread : 0);
   for (ir::Kernel &kernel : kernels)
     image.kernels.push_back(std::move(kernel.description));
   const std::string bytes = image::write(image);

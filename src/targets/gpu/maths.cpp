@@ -28,11 +28,53 @@ Value *callForPair(IRBuilderBase &builder, StringRef name, IntrinsicInst &call) 
   return builder.CreateInsertValue(pair, builder.CreateLoad(second, slot), 1);
 }
 
+bool isWide(const Type *type) {
+  return type->isIntegerTy() && type->getIntegerBitWidth() > 64 &&
+         type->getIntegerBitWidth() <= 128;
+}
+
+/// The top 64 bits are converted, with the lowest set if any bit was lost, so that it rounds once.
+Value *wideToFloat(IRBuilderBase &builder, Value *x, Type *type, bool isSigned) {
+  Type *word = builder.getInt64Ty();
+  x = builder.CreateIntCast(x, builder.getInt128Ty(), isSigned);
+  Value *isNegative = isSigned ? builder.CreateIsNeg(x) : builder.getFalse();
+  x = builder.CreateSelect(isNegative, builder.CreateNeg(x), x);
+  Value *zeros = builder.CreateBinaryIntrinsic(
+      Intrinsic::ctlz, builder.CreateTrunc(builder.CreateLShr(x, 64), word), builder.getFalse());
+  Value *lost = builder.CreateZExt(builder.CreateSub(builder.getInt64(64), zeros), x->getType());
+  Value *top = builder.CreateLShr(x, lost);
+  Value *isInexact = builder.CreateICmpNE(builder.CreateShl(top, lost), x);
+  top = builder.CreateOr(top, builder.CreateZExt(isInexact, x->getType()));
+  Value *size = callC(builder, "ldexp", type,
+                      {builder.CreateUIToFP(builder.CreateTrunc(top, word), type),
+                       builder.CreateTrunc(lost, builder.getInt32Ty())});
+  return builder.CreateSelect(isNegative, builder.CreateFNeg(size), size);
+}
+
+Value *floatToWide(IRBuilderBase &builder, Value *x, Type *type) {
+  const auto toInteger = [&](Value *part) {
+    return builder.CreateZExt(builder.CreateFPToUI(part, builder.getInt64Ty()), type);
+  };
+  const auto times = [&](Value *value, double factor) {
+    return builder.CreateFMul(value, ConstantFP::get(x->getType(), factor));
+  };
+  Value *size = builder.CreateUnaryIntrinsic(Intrinsic::fabs, x);
+  Value *high = builder.CreateUnaryIntrinsic(Intrinsic::trunc, times(size, 0x1p-64));
+  Value *low = toInteger(builder.CreateFSub(size, times(high, 0x1p64)));
+  Value *whole = builder.CreateOr(builder.CreateShl(toInteger(high), 64), low);
+  Value *isNegative = builder.CreateFCmpOLT(x, ConstantFP::getZero(x->getType()));
+  return builder.CreateSelect(isNegative, builder.CreateNeg(whole), whole);
+}
+
 Value *lower(Instruction &instruction) {
   IRBuilder<> builder(&instruction);
   Type *type = instruction.getType();
   if (instruction.getOpcode() == Instruction::FRem)
     return callC(builder, "fmod", type, {instruction.getOperand(0), instruction.getOperand(1)});
+  if (isa<SIToFPInst, UIToFPInst>(instruction) && isWide(instruction.getOperand(0)->getType()))
+    return wideToFloat(builder, instruction.getOperand(0), type, isa<SIToFPInst>(instruction));
+  if (isa<FPToSIInst, FPToUIInst>(instruction) && isWide(type))
+    return floatToWide(builder, instruction.getOperand(0), type);
   auto *call = dyn_cast<IntrinsicInst>(&instruction);
   if (!call || call->arg_empty())
     return nullptr;
@@ -95,6 +137,10 @@ void bindMaths(Module &module, function_ref<std::string(StringRef, const Functio
       function->eraseFromParent();
     }
   }
+}
+
+bool isOneInstruction(StringRef name) {
+  return is_contained({"ceil", "copysign", "fabs", "floor", "fma", "fmax", "fmin", "rint", "round", "sqrt", "trunc"}, name);
 }
 
 std::string openclSymbolOf(StringRef name, const Function &declaration) {

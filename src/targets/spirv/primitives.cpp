@@ -1,0 +1,51 @@
+// The primitives of the device library, for OpenCL. LLVM's back end knows the built-ins below by
+// their mangled names.
+
+#include "targets/gpu/library/primitives.h"
+
+#include "targets/spirv/constants.h"
+
+#include <cstddef>
+
+using namespace accord::targets::spirv;
+
+// NOLINTBEGIN(readability-identifier-naming)
+[[gnu::const]] size_t get_local_id(unsigned axis);
+[[gnu::const]] size_t get_group_id(unsigned axis);
+[[gnu::const]] size_t get_local_size(unsigned axis);
+[[gnu::const]] size_t get_num_groups(unsigned axis);
+[[clang::convergent]] void __spirv_ControlBarrier(int waiting, int scope, int semantics);
+void __spirv_MemoryBarrier(int scope, int semantics);
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+[[clang::loader_uninitialized]]
+__attribute__((address_space(Local))) uint32_t blockMemory[4 * accord::abi::maxBlockThreads];
+
+} // namespace
+
+extern "C" {
+
+uint32_t accord_thread_in_block(uint32_t axis) { return get_local_id(axis); }
+uint32_t accord_block_in_grid(uint32_t axis) { return get_group_id(axis); }
+uint32_t accord_block_size(uint32_t axis) { return get_local_size(axis); }
+uint32_t accord_grid_size(uint32_t axis) { return get_num_groups(axis); }
+
+void accord_block_barrier() {
+  __spirv_ControlBarrier(WorkgroupScope, WorkgroupScope,
+                         SequentiallyConsistent | WorkgroupMemory | CrossWorkgroupMemory);
+}
+void accord_fence() { __spirv_MemoryBarrier(DeviceScope, AcquireRelease | CrossWorkgroupMemory); }
+
+// Sub-groups are optional in OpenCL, and their size is not known until the driver has compiled.
+uint32_t accord_warp_size() { return 1; }
+void accord_warp_barrier(uint32_t /*mask*/) {}
+uint32_t accord_shuffle_xor(uint32_t /*mask*/, uint32_t word, uint32_t /*distance*/) {
+  return word;
+}
+
+uint32_t *accord_block_memory() { return (uint32_t *)blockMemory; }
+
+int accord_device_type() { return static_cast<int>(accord::abi::DeviceType::OpenCL); }
+}
