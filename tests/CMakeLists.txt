@@ -5,3 +5,4 @@ add_test(NAME lit COMMAND ${ACCORD_LIT} --succinct --verbose ${CMAKE_CURRENT_BIN
 
 add_subdirectory(fuzz)
 add_subdirectory(runtime)
+add_subdirectory(targets/spirv)
