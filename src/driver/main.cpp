@@ -65,6 +65,7 @@ void addPlugin(Command &clang, const Request &request, const Toolkit &toolkit,
   add(true, "library-folder=" + folder.string());
   add(!toolkit.libdevice.empty(), "libdevice=" + toolkit.libdevice.string());
   add(!toolkit.ptxas.empty(), "ptxas=" + toolkit.ptxas.string());
+  add(options.oneThread, "one-thread");
   add(!options.ptx, "no-ptx");
   add(!options.spirv, "no-spirv");
   add(!options.optimizeDevice, "no-optimize-device");

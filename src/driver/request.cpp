@@ -88,6 +88,7 @@ public:
     request.links = hasLinkerInput && !stopsEarly;
     // The GPU goes with -acc=multicore, unless another flag asks for it too.
     request.options.ptx = request.options.spirv = wantsGpu || !wantsCpu;
+    request.options.oneThread = wantsHost && !wantsMulticore;
     return std::move(request);
   }
 
@@ -132,11 +133,16 @@ private:
     return true;
   }
 
+  void chooseCpu(std::string_view device) {
+    wantsCpu = true;
+    (device == "host" ? wantsHost : wantsMulticore) = true;
+  }
+
   void readAccItem(std::string_view item) {
     if (item == "gpu")
       wantsGpu = true;
     else if (isOneOf(item, {"multicore", "host"}))
-      wantsCpu = true;
+      chooseCpu(item);
     else if (isOneOf(item, {"noautopar", "wait", "nowait", "routinepar", "legacy"}))
       say(Id::IgnoredFlag, flag);
     else if (item == "sync")
@@ -152,7 +158,7 @@ private:
       consume(item, ":");
     }
     if (isOneOf(item, {"multicore", "host"}))
-      wantsCpu = true;
+      chooseCpu(item);
     else if (!item.empty())
       readGpuItem(item);
   }
@@ -382,6 +388,8 @@ private:
   Request request;
   bool wantsGpu = false;
   bool wantsCpu = false;
+  bool wantsHost = false;
+  bool wantsMulticore = false;
   bool hasLinkerInput = false;
   bool stopsEarly = false;
 };

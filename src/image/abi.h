@@ -228,6 +228,8 @@ struct Header {
   char *result;
   /// For a kernel that Prints or Allocates on a GPU.
   Services *services;
+  /// For a kernel that Reduces on a GPU: unless null, it is set to 1 when all else is written.
+  uint32_t *finished;
 };
 
 inline constexpr unsigned maxBlockThreads = 256;
@@ -284,6 +286,10 @@ void accord_execute(const Directive *directive);
 Region *accord_enter(const Directive *directive);
 /// Does nothing if `*region` is null.
 void accord_leave(Region **region);
+/// Ends a compute region, but may leave its kernels running where only accord_catch_up and the
+/// other functions here could tell.
+void accord_leave_running(Region **region);
+void accord_catch_up();
 
 /// For host_data: the device address of `host`, which is found as a Root is.
 void *accord_use_device(Region *region, void *host, const char *name);
@@ -292,7 +298,8 @@ void *accord_use_device(Region *region, void *host, const char *name);
 /// present or is device memory, else from the host. Unless a kernel may have changed them since
 /// they were last seen, this neither waits nor copies.
 uint64_t accord_read(Region *region, const void *host, uint64_t bytes, uint64_t flags);
-/// Stores the low `bytes` of `value` where accord_read would find them, after the region's launches.
+/// Stores the low `bytes` of `value` where accord_read would find them, after the region's
+/// launches.
 void accord_write(Region *region, void *host, uint64_t bytes, uint64_t value);
 
 /// Sets each root's `device`. Returns 1 if the fast version may run: `wanted` is not zero, and no
@@ -306,6 +313,9 @@ uint64_t accord_independent(const Stride *strides, uint64_t count, int64_t dista
 
 /// Device memory that lasts as long as the region; a copy of `initial` unless that is null.
 void *accord_temporary(Region *region, uint64_t bytes, const void *initial, const char *name);
+
+/// The bytes from a device address to the end of the data that it is in; zero if that is not known.
+uint64_t accord_extent(Region *region, const void *device);
 
 void accord_launch(Region *region, const Launch *launch);
 

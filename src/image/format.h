@@ -51,7 +51,8 @@ constexpr uint64_t storedBytes(uint64_t moduleBytes) { return aligned(moduleByte
 /// Hands a kernel's fields to `visit` in the order of the index.
 void describeKernel(auto &kernel, auto &visit) {
   visit(kernel.name, kernel.function, kernel.file, kernel.line, kernel.identity, kernel.signature,
-        kernel.flags, kernel.argumentBytes, kernel.nesting, kernel.whyNoSpirv);
+        kernel.flags, kernel.argumentBytes, kernel.nesting, kernel.variant, kernel.shape,
+        kernel.whyNoSpirv);
 }
 
 void describeCode(auto &code, auto &visit) {

@@ -13,6 +13,9 @@ namespace accord::image {
 inline constexpr const char *sectionName = ".accord.image";
 inline constexpr unsigned alignment = 16;
 
+/// A PTX or cubin module that mentions this symbol begins by waiting for the kernel before it.
+inline constexpr const char *waitsForItsTurn = "accord_waits_for_its_turn";
+
 enum class CodeKind : uint8_t { Ptx, Cubin, Spirv };
 
 /// A module that holds one kernel, so that a program compiles and loads only what it runs.
@@ -43,6 +46,12 @@ struct Kernel {
     HasCpuCode = 128,
     /// It may call itself, so the driver cannot work out how much stack it needs.
     Recursive = 256,
+    /// Some access walks through memory along axis 1, so narrow blocks suit it.
+    Transposes = 512,
+    /// For Teams: memory is read best with one thread in each team, or failing that with a few.
+    PrefersThreads = 1024,
+    /// Another way to run an earlier kernel on an NVIDIA GPU, with a fixed `shape`.
+    Variant = 2048,
   };
   /// The entry point in each Code: letters, digits and underscores.
   std::string name;
@@ -57,6 +66,17 @@ struct Kernel {
   uint32_t argumentBytes = 0;
   /// The axes from the outermost loop to the innermost, then the unused ones.
   std::array<uint8_t, 3> nesting = {0, 1, 2};
+  /// The index of the Variant to prefer when there are iterations enough for it; zero if none.
+  uint32_t variant = 0;
+  /// A Variant is launched once, with these threads in a block and `iterations` for each thread
+  /// along axes 0 and 1. Each axis has at least a block's worth of iterations, and under 2^31. If
+  /// it is not Strided, axis 2 has a block for each iteration.
+  struct {
+    std::array<uint32_t, 2> threads{};
+    std::array<uint32_t, 2> iterations{};
+    /// Fewer blocks than this do not pay, on a GPU of 128 multiprocessors.
+    uint32_t leastBlocks = 0;
+  } shape;
   std::vector<Code> codes;
   /// Why there is no SPIR-V, when that target was asked for and could not take the kernel.
   std::string whyNoSpirv;

@@ -82,7 +82,9 @@ bool Reader::readIndex(std::string_view index, uint32_t kernelCount) {
     uint32_t codeCount = 0;
     describeKernel(kernel, input);
     input(codeCount);
-    if (input.ranOut || !isSound(kernel))
+    const bool leadsOnwards =
+        kernel.variant == 0 || (kernel.variant > k && kernel.variant < kernelCount);
+    if (input.ranOut || !isSound(kernel) || !leadsOnwards)
       return false;
     for (uint32_t c = 0; c < codeCount; ++c) {
       Code &code = kernel.codes.emplace_back();

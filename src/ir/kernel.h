@@ -21,4 +21,13 @@ inline llvm::Value *loadHeader(llvm::IRBuilderBase &builder, llvm::Type *type, s
       type, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), header, offset));
 }
 
+/// The one way out of a kernel that has loops.
+inline llvm::Instruction *returnOf(llvm::Function &kernel) {
+  return llvm::find_if(kernel,
+                       [](llvm::BasicBlock &block) {
+                         return llvm::isa<llvm::ReturnInst>(block.getTerminator());
+                       })
+      ->getTerminator();
+}
+
 } // namespace accord::ir

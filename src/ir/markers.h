@@ -41,6 +41,9 @@ uint64_t constantArgument(const llvm::CallBase &call, unsigned index);
 inline constexpr const char *regionAttribute = "accord-region";
 /// The function attribute of a region whose loops all run in order.
 inline constexpr const char *serialAttribute = "accord-serial";
+/// The function attribute of the version of a region that assumes nothing, and of its kernels. It
+/// seldom runs, so it is not worth much of the compiler's time.
+inline constexpr const char *fallbackAttribute = "accord-fallback";
 /// The function attribute of a function with a `routine` directive.
 inline constexpr const char *routineAttribute = "accord-routine";
 

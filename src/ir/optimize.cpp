@@ -19,7 +19,11 @@ template <class Unit> void run(Unit &unit, StringRef passes, TargetMachine *mach
   // A GPU's threads are its vector lanes.
   tuning.LoopVectorization = machine && machine->getTargetTriple().isX86();
   tuning.LoopInterleaving = tuning.SLPVectorization = tuning.LoopVectorization;
-  PassBuilder builder(machine, tuning);
+  // The host's own pipeline tells the user of a pragma that it could not follow, and knows where.
+  PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](StringRef pass, const Any &) { return pass != "WarnMissedTransformationsPass"; });
+  PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);

@@ -22,6 +22,8 @@ struct Options {
   bool contract = true;
   bool lineInfo = false;
   bool managed = false;
+  /// -acc=host.
+  bool oneThread = false;
   /// -Minfo=accel.
   bool remarks = false;
   unsigned maxRegisters = 0;

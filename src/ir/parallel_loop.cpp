@@ -5,6 +5,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -87,7 +88,7 @@ CallInst *ParallelLoop::mark(IRBuilderBase &builder, Value *counter, LoopMode mo
   return createMarker(builder, Marker::Loop,
                       {counter, builder.getInt64(0), builder.getInt32(static_cast<unsigned>(mode)),
                        builder.getInt32(levels),
-                       builder.getInt32(static_cast<unsigned>(Role::Thread))});
+                       builder.getInt32(static_cast<unsigned>(Role::Thread)), builder.getInt32(0)});
 }
 
 void ParallelLoop::runInOrder(CallInst *marker) {
@@ -148,40 +149,99 @@ Instruction *ParallelLoop::beforeLoop() const {
   return natural->getLoopPreheader()->getTerminator();
 }
 
-void ParallelLoop::setIterations(Value *first, Value *end, Value *stride) const {
-  BasicBlock *header = natural->getHeader();
-  BasicBlock *preheader = natural->getLoopPreheader();
-  BasicBlock *latch = natural->getLoopLatch();
-  auto *test = cast<BranchInst>(header->getTerminator());
-  PHINode *index = counter();
-  IRBuilder<> builder(test);
-  Value *oldTest = test->getCondition();
-  test->setCondition(builder.CreateICmpULT(index, end));
-  RecursivelyDeleteTriviallyDeadInstructions(oldTest);
+unsigned ParallelLoop::hints() const { return constantArgument(*call, 5); }
 
-  for (PHINode &phi : make_early_inc_range(header->phis())) {
-    std::optional<Induction> induction = Induction::of(phi, *natural);
-    if (&phi == index || !induction)
+void ParallelLoop::addHints(unsigned flags) const {
+  call->setArgOperand(5, IRBuilder<>(call).getInt32(hints() | flags));
+}
+
+void ParallelLoop::setTest(Value *test) const {
+  auto *branch = cast<BranchInst>(natural->getHeader()->getTerminator());
+  Value *old = branch->getCondition();
+  branch->setCondition(test);
+  RecursivelyDeleteTriviallyDeadInstructions(old);
+}
+
+void ParallelLoop::replaceInductions(Value *iteration, bool isSmall) const {
+  IRBuilder<> builder(body(), body()->getFirstInsertionPt());
+  for (PHINode &phi : make_early_inc_range(natural->getHeader()->phis())) {
+    const std::optional<Induction> induction = Induction::of(phi, *natural);
+    if (&phi == counter() || !induction)
       continue;
-    // A variable that still steps keeps its promise not to overflow, which the vectoriser needs.
-    if (stride && match(stride, m_One())) {
-      builder.SetInsertPoint(beforeLoop());
-      phi.setIncomingValueForBlock(preheader, induction->valueAt(builder, first));
-    } else {
-      builder.SetInsertPoint(body()->getFirstInsertionPt());
-      phi.replaceAllUsesWith(induction->valueAt(builder, index));
-      phi.eraseFromParent();
-    }
+    auto *step = dyn_cast<BinaryOperator>(phi.getIncomingValueForBlock(natural->getLoopLatch()));
+    Value *value = induction->valueAt(builder, iteration);
+    if (auto *sum = dyn_cast<BinaryOperator>(value);
+        sum && isSmall && step && match(induction->step, m_One()))
+      sum->setHasNoSignedWrap(step->hasNoSignedWrap() && phi.getType()->getIntegerBitWidth() >= 32);
+    phi.replaceAllUsesWith(value);
+    phi.eraseFromParent();
   }
+  counter()->replaceUsesWithIf(iteration, [&](Use &use) {
+    auto *user = cast<Instruction>(use.getUser());
+    return user->getParent() != natural->getHeader();
+  });
+}
 
-  index->setIncomingValueForBlock(preheader, first);
+// A variable that still steps keeps its promise not to overflow, which the vectoriser needs.
+void ParallelLoop::runRange(Value *first, Value *end) const {
+  IRBuilder<> builder(natural->getHeader()->getTerminator());
+  setTest(builder.CreateICmpULT(counter(), end));
+  builder.SetInsertPoint(beforeLoop());
+  for (PHINode &phi : natural->getHeader()->phis())
+    if (const std::optional<Induction> induction = Induction::of(phi, *natural))
+      phi.setIncomingValueForBlock(builder.GetInsertBlock(), induction->valueAt(builder, first));
+}
+
+// The loop counts its own turns, since LLVM unrolls only a loop whose length it can work out.
+void ParallelLoop::runStrided(Value *first, Value *end, Value *stride, unsigned unrolling) const {
+  constexpr unsigned largestUnrolled = 120;
+  IRBuilder<> builder(beforeLoop());
+  Value *one = builder.getInt64(1);
+  Value *later = builder.CreateUDiv(builder.CreateSub(builder.CreateSub(end, first), one), stride);
+  Value *turns = builder.CreateSelect(builder.CreateICmpULT(first, end),
+                                      builder.CreateAdd(later, one), builder.getInt64(0));
+  BasicBlock *header = natural->getHeader();
+  BasicBlock *latch = natural->getLoopLatch();
+  setTest(builder.getTrue());
+  replaceInductions(counter(), /*isSmall=*/false);
+
+  builder.SetInsertPoint(header, header->begin());
+  PHINode *left = builder.CreatePHI(builder.getInt64Ty(), 2, "turns");
   builder.SetInsertPoint(latch->getTerminator());
-  index->setIncomingValueForBlock(latch, stride ? builder.CreateNUWAdd(index, stride) : end);
-  if (!stride) {
-    header->removePredecessor(latch, /*KeepOneInputPHIs=*/true);
-    latch->getTerminator()->replaceSuccessorWith(header, exit());
-    latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
-  }
+  left->addIncoming(turns, natural->getLoopPreheader());
+  left->addIncoming(builder.CreateNUWSub(left, one), latch);
+  counter()->setIncomingValueForBlock(natural->getLoopPreheader(), first);
+  counter()->setIncomingValueForBlock(latch, builder.CreateAdd(counter(), stride));
+  builder.SetInsertPoint(header->getTerminator());
+  setTest(builder.CreateIsNotNull(left));
+
+  size_t size = 0;
+  for (const BasicBlock *block : natural->blocks())
+    size += block->size();
+  if (natural->isInnermost() && size <= largestUnrolled &&
+      hasUnrollTransformation(natural) == TM_Unspecified)
+    askToUnroll(*latch->getTerminator(), unrolling);
+}
+
+void ParallelLoop::runOneIteration(Value *iteration, Value *end) const {
+  BasicBlock *header = natural->getHeader();
+  BasicBlock *latch = natural->getLoopLatch();
+  IRBuilder<> builder(header->getTerminator());
+  setTest(end ? builder.CreateICmpULT(iteration, end) : builder.getTrue());
+  replaceInductions(iteration, /*isSmall=*/!end);
+  header->removePredecessor(latch, /*KeepOneInputPHIs=*/true);
+  latch->getTerminator()->replaceSuccessorWith(header, exit());
+  latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+}
+
+void askToUnroll(Instruction &latch, unsigned count) {
+  LLVMContext &context = latch.getContext();
+  MDNode *request =
+      MDNode::get(context, {MDString::get(context, "llvm.loop.unroll.count"),
+                            ConstantAsMetadata::get(IRBuilder<>(context).getInt32(count))});
+  latch.setMetadata(LLVMContext::MD_loop,
+                    makePostTransformationMetadata(context, latch.getMetadata(LLVMContext::MD_loop),
+                                                   {}, request));
 }
 
 void withLoopOf(CallInst *marker, function_ref<void(const ParallelLoop &)> use) {

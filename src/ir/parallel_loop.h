@@ -62,6 +62,9 @@ public:
   [[nodiscard]] unsigned levels() const;
   [[nodiscard]] Role role() const;
   void setRole(Role role) const;
+  /// The flags of image::Kernel that suit the way this loop walks through memory.
+  [[nodiscard]] unsigned hints() const;
+  void addHints(unsigned flags) const;
   [[nodiscard]] llvm::SmallVector<LoopReduction> reductions() const;
   /// The nearest parallel loop around this one.
   [[nodiscard]] std::optional<ParallelLoop> parent() const;
@@ -75,18 +78,31 @@ public:
   [[nodiscard]] llvm::BasicBlock *exit() const;
   [[nodiscard]] llvm::Instruction *beforeLoop() const;
 
-  /// Makes the loop run iterations `first`, `first + stride`... below `end`, or only `first` if
-  /// `stride` is null. The three are 64 bits wide.
-  void setIterations(llvm::Value *first, llvm::Value *end, llvm::Value *stride) const;
+  // A target calls one of these. Their arguments are 64 bits wide.
+
+  /// Makes the loop run the iterations from `first` up to `end`.
+  void runRange(llvm::Value *first, llvm::Value *end) const;
+  /// Makes it run `first`, `first + stride`... below `end`. A short innermost loop is unrolled.
+  void runStrided(llvm::Value *first, llvm::Value *end, llvm::Value *stride,
+                  unsigned unrolling) const;
+  /// Makes it run just `iteration`, if that is below `end`. With no `end`, the caller vouches that
+  /// the iteration exists and is below 2^31.
+  void runOneIteration(llvm::Value *iteration, llvm::Value *end = nullptr) const;
 
 private:
   ParallelLoop(llvm::Loop *loop, llvm::CallInst *marker) : natural(loop), call(marker) {}
+  void setTest(llvm::Value *test) const;
+  void replaceInductions(llvm::Value *iteration, bool isSmall) const;
+
   llvm::Loop *natural;
   llvm::CallInst *call;
 };
 
 /// Finds a marker's loop afresh, for code that has been changing the control flow around it.
 void withLoopOf(llvm::CallInst *marker, llvm::function_ref<void(const ParallelLoop &)> use);
+
+/// `latch` is the branch that repeats a loop.
+void askToUnroll(llvm::Instruction &latch, unsigned count);
 
 /// Read from the marker alone.
 Role roleOf(const llvm::CallInst &marker);

@@ -28,5 +28,6 @@ add_library(accord_passes STATIC
   regions/lower_library_calls.cpp
   regions/promote_scalars.cpp
   runtime_calls.cpp
-  separate_compilation.cpp)
+  separate_compilation.cpp
+  sink_waits.cpp)
 target_link_libraries(accord_passes PUBLIC accord_ir)

@@ -30,6 +30,7 @@ constexpr auto switches = std::to_array<std::pair<StringLiteral, bool ir::Option
     {"accord.optimize", &ir::Options::optimizeDevice},
     {"accord.lines", &ir::Options::lineInfo},
     {"accord.managed", &ir::Options::managed},
+    {"accord.one-thread", &ir::Options::oneThread},
     {"accord.remarks", &ir::Options::remarks},
 });
 /// These change results, so they hold only if every file asked for them.
@@ -200,7 +201,6 @@ void storeForLinking(Module &module, ArrayRef<Function *> deferred, const ir::Op
   // A link that skips Accord's step must not give a program that silently does nothing.
   for (Function *region : deferred) {
     region->deleteBody();
-    region->removeFnAttr(ir::regionAttribute);
     region->setLinkage(GlobalValue::WeakAnyLinkage);
     region->setVisibility(GlobalValue::HiddenVisibility);
     IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", region));

@@ -28,6 +28,7 @@ bool Arguments::read(std::string_view argument) {
                    .Case("optimize-device", &options.optimizeDevice)
                    .Case("fast-math", &options.fastMath)
                    .Case("line-info", &options.lineInfo)
+                   .Case("one-thread", &options.oneThread)
                    .Case("managed", &options.managed)
                    .Case("remarks", &options.remarks)
                    .Case("print-directives", &printDirectives)

@@ -19,6 +19,7 @@
 #include "passes/regions/inline_calls.h"
 #include "passes/regions/promote_scalars.h"
 #include "passes/separate_compilation.h"
+#include "passes/sink_waits.h"
 #include "plugin/steps.h"
 #include "targets/emit_kernels.h"
 #include "targets/gpu/device_module.h"
@@ -93,8 +94,11 @@ void compileDirectives(Module &module, const ir::Directives &directives, const i
   eraseDirectiveMarkers(module);
   if (!options.optimizeHost)
     keepHostUnoptimized(module);
+  if (reporter.hasFailed())
+    return;
+  compileRegions(module, options, reporter, Stage::Compiling);
   if (!reporter.hasFailed())
-    compileRegions(module, options, reporter, Stage::Compiling);
+    steps.run("waits", module, [&] { sinkWaits(module); });
 }
 
 void compileRegions(Module &module, const ir::Options &options, ir::Reporter &user, Stage stage) {

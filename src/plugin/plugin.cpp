@@ -65,8 +65,8 @@ public:
     if (addedLocations)
       codeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     this->arguments.options.optimizeHost = codeGen.OptimizationLevel > 0;
-    if (!optimizesHost())
-      codeGen.OptimizationLevel = 2;
+    this->arguments.options.contract =
+        compiler.getLangOpts().getDefaultFPContractMode() != LangOptions::FPM_Off;
   }
 
   std::unique_ptr<ASTConsumer> makeFrontEnd() {
@@ -74,6 +74,12 @@ public:
         compiler.getPreprocessor(), diagnostics, directives,
         {[this](SourceLocation location) { noteDirective(location); },
          [this]() -> ASTConsumer & { return compiler.getASTConsumer(); }});
+  }
+
+  /// A precompiled header has been checked against the user's level by now.
+  void codeGeneratorStarts() {
+    if (!optimizesHost())
+      codeGen.OptimizationLevel = 2;
   }
 
   void codeGeneratorStarted() {
@@ -150,6 +156,10 @@ public:
   explicit Consumer(Compilation &compilation)
       : MultiplexConsumer(compilation.makeFrontEnd()), compilation(compilation) {}
 
+  void Initialize(ASTContext &context) override {
+    MultiplexConsumer::Initialize(context);
+    compilation.codeGeneratorStarts();
+  }
   void InitializeSema(Sema & /*sema*/) override { compilation.codeGeneratorStarted(); }
   void HandleTranslationUnit(ASTContext &context) override {
     MultiplexConsumer::HandleTranslationUnit(context);

@@ -16,6 +16,7 @@ add_library(accord_runtime_core STATIC
   devices/cpu/schedule.cpp
   devices/cpu/threads.cpp
   devices/cuda/cuda_driver.cpp
+  devices/cuda/replayer.cpp
   devices/cuda/stager.cpp
   devices/opencl/opencl_driver.cpp
   gpu/binder.cpp

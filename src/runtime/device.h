@@ -41,6 +41,8 @@ struct Properties {
   [[nodiscard]] std::string label() const;
 };
 
+class Device;
+
 /// A construct between accord_enter and accord_leave; image/abi.h says what each call means.
 class Region {
 public:
@@ -52,8 +54,9 @@ public:
   virtual bool bind(std::span<abi::Root> roots, bool wanted) = 0;
   virtual Address temporary(uint64_t bytes, const void *initial, const char *name) = 0;
   virtual void launch(const abi::Launch &launch) = 0;
-  /// Hands the region back to its device.
-  virtual void leave() = 0;
+  virtual uint64_t extent(Address /*device*/) { return 0; }
+  /// Hands the region back to its device. If it `mayRun` on, returns that device while it does.
+  virtual Device *leave(bool mayRun) = 0;
 
   Site site;
   const char *construct = "";

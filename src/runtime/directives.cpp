@@ -16,6 +16,17 @@ constexpr int64_t asyncDefault = -3;
 constexpr QueueNumber firstDefaultQueue = 0;
 
 constinit thread_local QueueNumber defaultQueue = firstDefaultQueue;
+/// The device that may still be running this thread's last synchronous region.
+constinit thread_local Device *stillRunning = nullptr;
+
+/// What follows on the same queue keeps its order by itself.
+void catchUpUnlessBehind(const Directive &directive) {
+  const bool usesSyncQueue = directive.async == abi::asyncSync && directive.enabled != 0 &&
+                             directive.construct <= Construct::Update &&
+                             directive.construct != Construct::HostData;
+  if (!usesSyncQueue)
+    catchUp();
+}
 
 void doWaits(const Directive &directive, QueueNumber waiter) {
   const bool waitsForAll = (directive.flags & Directive::WaitForAll) != 0 ||
@@ -109,6 +120,7 @@ Device &deviceNumbered(int64_t number) {
 
 void execute(const Directive &directive) {
   checkAbiVersion(directive.version);
+  catchUpUnlessBehind(directive);
   if (directive.enabled == 0)
     return;
   switch (directive.construct) {
@@ -134,6 +146,7 @@ void execute(const Directive &directive) {
 
 Region &enter(const Directive &directive) {
   checkAbiVersion(directive.version);
+  catchUpUnlessBehind(directive);
   const bool isEnabled = directive.enabled != 0;
   const QueueNumber queue = isEnabled ? queueFor(directive.async) : syncQueue;
   // A region that runs on the host may still use what the queues that it waits for deliver.
@@ -151,9 +164,20 @@ Region &enter(const Directive &directive) {
   return region;
 }
 
-void leave(Region &region) {
+void catchUp() {
+  if (stillRunning != nullptr)
+    std::exchange(stillRunning, nullptr)->wait(syncQueue, syncQueue);
+}
+
+void leave(Region &region, bool mayRun) {
+  // The end of an asynchronous data region may copy what a synchronous kernel is still writing.
+  if (!mayRun)
+    catchUp();
   const Event event{.kind = Event::Leave, .name = region.construct, .device = region.deviceLabel};
-  events::trace(event, [&] { region.leave(); });
+  events::trace(event, [&] {
+    if (Device *device = region.leave(mayRun))
+      stillRunning = device;
+  });
 }
 
 } // namespace accord::runtime

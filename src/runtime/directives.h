@@ -12,7 +12,9 @@ abi::Directive plainDirective(abi::Construct construct);
 
 void execute(const abi::Directive &directive);
 Region &enter(const abi::Directive &directive);
-void leave(Region &region);
+/// If it `mayRun` on, its kernels have finished only after this thread's next `catchUp`.
+void leave(Region &region, bool mayRun = false);
+void catchUp();
 
 /// The queue that an async argument stands for on this thread.
 QueueNumber queueFor(int64_t async);

@@ -32,6 +32,7 @@ add_library(accord_targets STATIC
   spirv/split_integers.cpp
   spirv/translate.cpp
   spirv/verify.cpp
+  spirv/widen_booleans.cpp
   spirv/widen_integers.cpp)
 target_compile_definitions(accord_targets PRIVATE ACCORD_LIBCLC="${ACCORD_LIBCLC}")
 target_link_libraries(accord_targets PUBLIC accord_ir accord_image)

@@ -20,6 +20,7 @@ GlobalVariable *addConstant(Module &module, Constant *value, StringRef name) {
 
 void emitForGpus(std::vector<ir::Kernel> &kernels, const ir::Options &options,
                  ir::Reporter &reporter) {
+  const size_t withoutVariants = kernels.size();
   const std::unique_ptr<Module> device = gpu::buildDeviceModule(kernels, options, reporter);
   if (!device)
     return;
@@ -30,7 +31,8 @@ void emitForGpus(std::vector<ir::Kernel> &kernels, const ir::Options &options,
       ptx::emit(*device, kernels, options, reporter);
   };
   if (options.spirv)
-    spirv::emit(*device, kernels, options, reporter, emitPtx);
+    spirv::emit(*device, MutableArrayRef(kernels).take_front(withoutVariants), options, reporter,
+                emitPtx);
   else
     emitPtx();
 }
@@ -43,10 +45,12 @@ void emitKernels(GlobalVariable &record, std::vector<ir::Kernel> kernels,
   const size_t withoutVariants = kernels.size();
   if (options.ptx || options.spirv)
     emitForGpus(kernels, options, reporter);
-  Constant *cpuKernels = cpu::emit(module, MutableArrayRef(kernels).take_front(withoutVariants), options);
+  Constant *cpuKernels =
+      cpu::emit(module, MutableArrayRef(kernels).take_front(withoutVariants), options);
 
   image::Image image;
-  image.flags = (options.managed ? image::Image::Managed : 0) | (options.oneThread ? image::Image::OneThread : 0);
+  image.flags = (options.managed ? image::Image::Managed : 0) |
+                (options.oneThread ? image::Image::OneThread : 0);
   for (ir::Kernel &kernel : kernels)
     image.kernels.push_back(std::move(kernel.description));
   const std::string bytes = image::write(image);

@@ -42,6 +42,11 @@ TEST(VendorHeaders, AgreeOnCuda) {
   using namespace accord::runtime::cuda;
   ACCORD_CUDA_CONSTANTS(SAME_VALUE)
   ACCORD_CUDA_FUNCTIONS(SAME_SHAPE)
+  ACCORD_CUDA_GRAPH_FUNCTIONS(SAME_SHAPE)
+  EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(sizeof(LaunchConfig), sizeof(CUlaunchConfig));
+  EXPECT_EQ(offsetof(LaunchConfig, attributeCount), offsetof(CUlaunchConfig, numAttrs));
   EXPECT_EQ(sizeof(Copy2d), sizeof(CUDA_MEMCPY2D));
   EXPECT_EQ(offsetof(Copy2d, from.host), offsetof(CUDA_MEMCPY2D, srcHost));
   EXPECT_EQ(offsetof(Copy2d, from.pitch), offsetof(CUDA_MEMCPY2D, srcPitch));

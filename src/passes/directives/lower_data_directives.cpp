@@ -140,7 +140,7 @@ void lowerDataDirectives(Function &function, const ir::Directives &directives) {
 }
 
 bool isDataDirectiveCall(const CallBase &call) {
-  return is_contained({"accord_enter", "accord_leave", "accord_execute"},
+  return is_contained({"accord_enter", "accord_leave", "accord_leave_running", "accord_execute"},
                       call.getCalledOperand()->getName());
 }
 

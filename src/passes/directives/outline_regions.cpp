@@ -80,7 +80,7 @@ public:
     after.SetCurrentDebugLocation(site.begin()->getDebugLoc());
     Value *handle = createStackSlot(after, after.getPtrTy());
     after.CreateStore(region, handle);
-    callRuntime(after, "accord_leave", after.getVoidTy(), {handle});
+    callRuntime(after, "accord_leave_running", after.getVoidTy(), {handle});
     if (const std::optional<ir::Operand> gangs = site.directive().gangs; gangs && runsPerGang) {
       after.SetInsertPoint(call);
       ir::emitLoop(after, site[*gangs]);

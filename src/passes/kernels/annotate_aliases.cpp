@@ -2,7 +2,9 @@
 
 #include "ir/analyses.h"
 #include "ir/parallel_loop.h"
+#include "passes/analysis/affine.h"
 
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/MDBuilder.h>
 
 using namespace llvm;
@@ -37,6 +39,40 @@ void relyWhereItHelps(ArrayRef<Access> accesses, ir::Analyses &analyses, Assumpt
       if (!assumption.isUsed() && write.writes && !read.writes && soleRoot(write) &&
           soleRoot(read) && mayFollow(*write.instruction, *read.instruction, analyses))
         assumption.keepsApart(analyses.aliases, write, read);
+}
+
+/// A GPU reads the fields of a 16-byte record with one instruction if it knows that the record is
+/// aligned. Memory from malloc is, and the runtime keeps it so.
+void alignRecords(ArrayRef<Access> accesses, ir::Analyses &analyses, Assumption &assumption) {
+  constexpr Align wide = Align::Constant<16>();
+  Affine affine(analyses);
+  MapVector<std::pair<Value *, const SCEV *>, SmallVector<std::pair<LoadInst *, int64_t>>> records;
+  for (const Access &access : accesses) {
+    auto *load = dyn_cast<LoadInst>(access.instruction);
+    const Affine::Address address = affine.addressOf(access.pointer);
+    const Loop *loop = analyses.loops.getLoopFor(access.instruction->getParent());
+    if (!load || !loop || loop->isOutermost() || !Root::from(address.base))
+      continue;
+    int64_t field = 0;
+    for (const SCEV *part = address.offset; part;) {
+      if (const auto *fixed = dyn_cast<SCEVConstant>(part))
+        field = fixed->getAPInt().getSExtValue();
+      part = isa<SCEVAddRecExpr, SCEVAddExpr>(part) ? part->operands().front() : nullptr;
+    }
+    const SCEV *record = affine.evolution.getMinusSCEV(address.offset, affine.constant(field));
+    if (!isa<SCEVConstant>(record) && affine.evolution.getMinTrailingZeros(record) >= Log2(wide))
+      records[{address.base, record}].emplace_back(load, field);
+  }
+  for (auto &[record, fields] : records) {
+    if (fields.size() < 2 || !assumption.use())
+      continue;
+    const ir::Prologue prologue(*fields.front().first->getFunction());
+    IRBuilder<> builder(prologue.end());
+    Value *address = builder.CreatePtrToInt(Root::from(record.first)->host(), builder.getInt64Ty());
+    prologue.require(builder.CreateIsNull(builder.CreateAnd(address, wide.value() - 1)));
+    for (auto [load, field] : fields)
+      load->setAlignment(std::max(load->getAlign(), commonAlignment(wide, field)));
+  }
 }
 
 class Annotator {
@@ -102,11 +138,17 @@ private:
 void annotateAliases(Function &region, Assumption &assumption) {
   ir::Analyses analyses(region);
   SmallVector<SmallVector<Access>> kernels;
+  bool areAllTrusted = true;
   for (const ir::ParallelLoop &loop : ir::ParallelLoop::allIn(analyses.loops))
     if (!loop.parent()) {
       kernels.push_back(accessesIn(ir::blocksOf(loop.loop()).getArrayRef()));
       relyWhereItHelps(kernels.back(), analyses, assumption);
+      areAllTrusted &= loop.mode() == ir::LoopMode::Independent;
     }
+  // An odd address must not cost a loop its parallelism.
+  if (areAllTrusted)
+    for (const SmallVector<Access> &kernel : kernels)
+      alignRecords(kernel, analyses, assumption);
 
   Annotator annotator(region, assumption);
   for (const Access &access : accessesIn(region))

@@ -1,4 +1,5 @@
-// Tells LLVM which accesses cannot meet, in a form that survives their move into kernels.
+// Tells LLVM which accesses cannot meet, and which are aligned, in a form that survives their move
+// into kernels.
 
 #pragma once
 

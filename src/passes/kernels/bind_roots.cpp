@@ -293,6 +293,7 @@ Function *createFallback(Function &region) {
   SmallVector<ReturnInst *> returns;
   CloneFunctionInto(fallback, &region, copies, CloneFunctionChangeType::LocalChangesOnly, returns);
   fallback->setLinkage(GlobalValue::InternalLinkage);
+  fallback->addFnAttr(ir::fallbackAttribute);
   return fallback;
 }
 

@@ -109,7 +109,8 @@ private:
 
     IRBuilder<> builder(outermost.beforeLoop());
     Geometry geometry(builder);
-    image::Kernel description = describeNest(loops, geometry, builder);
+    Affine affine(analyses);
+    image::Kernel description = describeNest(loops, geometry, affine, builder);
     WorkEstimate estimate(analyses, outermost.loop());
     geometry.work = SCEVExpander(analyses.evolution, "work", /*PreserveLCSSA=*/false)
                         .expandCodeFor(estimate.of(outermost.loop()), builder.getInt64Ty(),
@@ -127,22 +128,51 @@ private:
     return true;
   }
 
-  static image::Kernel describeNest(ArrayRef<ParallelLoop> loops, Geometry &geometry,
-                                    IRBuilderBase &builder) {
+  /// A loop whose length is in the data, as a sparse row's is, probably walks one array from end to
+  /// end over the whole launch. That array's size gives the average.
+  Value *guessLength(const ParallelLoop &loop, const Loop &outermost, const Geometry &geometry,
+                     Affine &affine, IRBuilderBase &builder) const {
+    bool hoisted = false;
+    if (outermost.makeLoopInvariant(loop.count(), hoisted))
+      return loop.count();
+    for (const Access &access : accessesIn(loop.loop().getBlocks())) {
+      const Affine::Address address = affine.addressOf(access.pointer);
+      if (!access.constantBytes() || !outermost.isLoopInvariant(address.base) ||
+          isPrivate(address.base) ||
+          affine.strideIn(address.offset, loop.loop()) != affine.of(access.bytes) ||
+          affine.strideIn(address.offset, outermost))
+        continue;
+      Value *bytes = callRuntime(builder, "accord_extent", builder.getInt64Ty(),
+                                 {prologueEnd->getArgOperand(0), address.base});
+      Value *rows = builder.CreateMul(builder.CreateMul(geometry.count[0], geometry.count[1]),
+                                      geometry.count[2]);
+      return builder.CreateUDiv(
+          bytes, builder.CreateBinaryIntrinsic(
+                     Intrinsic::umax, builder.CreateMul(rows, access.bytes), builder.getInt64(1)));
+    }
+    return builder.getInt64(0);
+  }
+
+  image::Kernel describeNest(ArrayRef<ParallelLoop> loops, Geometry &geometry, Affine &affine,
+                             IRBuilderBase &builder) const {
     image::Kernel description;
     SmallVector<uint8_t, 3> nesting;
+    bool prefersThreads = true;
     for (const ParallelLoop &loop : loops) {
-      bool hoisted = false;
       if (loop.role() < Role::Team) {
         nesting.push_back(static_cast<uint8_t>(loop.role()));
         geometry.count.at(nesting.back()) = loop.count();
+        description.flags |= loop.hints();
       } else if (loop.role() == Role::Team) {
         description.flags |= KernelFlags::Teams | KernelFlags::Strided;
-        if (loops.front().loop().makeLoopInvariant(loop.count(), hoisted))
-          geometry.teamCount =
-              builder.CreateBinaryIntrinsic(Intrinsic::umax, geometry.teamCount, loop.count());
+        prefersThreads &= (loop.hints() & KernelFlags::PrefersThreads) != 0;
+        geometry.teamCount = builder.CreateBinaryIntrinsic(
+            Intrinsic::umax, geometry.teamCount,
+            guessLength(loop, loops.front().loop(), geometry, affine, builder));
       }
     }
+    if (prefersThreads && (description.flags & KernelFlags::Teams) != 0)
+      description.flags |= KernelFlags::PrefersThreads;
     std::ranges::copy(nesting, description.nesting.begin());
     if (const SmallVector<ir::LoopReduction> reductions = loops.front().reductions();
         !reductions.empty()) {

@@ -75,7 +75,13 @@ Function *makeKernel(Function &outlined, const Layout &layout, StringRef name) {
   outlined.setSubprogram(nullptr);
   kernel->splice(kernel->end(), &outlined);
 
-  IRBuilder<> builder(&kernel->getEntryBlock(), kernel->getEntryBlock().begin());
+  // Targets split the first block, and stack memory must stay at the top of it.
+  BasicBlock &entry = kernel->getEntryBlock();
+  for (Instruction &instruction : make_early_inc_range(entry))
+    if (isa<AllocaInst>(instruction) && cast<AllocaInst>(instruction).isStaticAlloca())
+      instruction.moveBefore(entry.begin());
+  IRBuilder<> builder(context);
+  builder.SetInsertPointPastAllocas(kernel);
   const auto result = [&](uint64_t offset) {
     return at(builder, ir::loadHeader(builder, pointer, offsetof(abi::Header, result)), offset);
   };
@@ -96,8 +102,9 @@ Function *makeKernel(Function &outlined, const Layout &layout, StringRef name) {
 }
 
 uint32_t servicesUsedBy(Function &kernel) {
-  uint32_t flags = 0;
-  for (Function *function : withCallees(kernel))
+  const SmallVector<Function *> functions = withCallees(kernel);
+  uint32_t flags = functions.size() > 1 ? image::Kernel::Recursive : 0;
+  for (Function *function : functions)
     for (Instruction &instruction : instructions(*function)) {
       if (ir::isMarker(&instruction, ir::Marker::Print) ||
           ir::isMarker(&instruction, ir::Marker::Stop))

@@ -1,5 +1,6 @@
 #include "passes/kernels/map_loops.h"
 
+#include "image/image.h"
 #include "ir/source.h"
 #include "passes/analysis/dependence.h"
 
@@ -102,9 +103,9 @@ private:
                              static_cast<double>(access.constantBytes().value_or(8)),
                          broadcast, scattered);
       const unsigned depth = analyses.loops.getLoopDepth(access.instruction->getParent());
-      // A result that every thread writes to the same place says nothing good about an order.
-      cost +=
-          (access.writes ? std::max(own, 1.0) : own) * std::pow(8.0, depth - within.getLoopDepth());
+      // No cache helps a scattered write, and writing to one place is no bargain.
+      cost += (access.writes ? 1.25 * std::max(own, 1.0) : own) *
+              std::pow(8.0, depth - within.getLoopDepth());
     }
     return cost;
   }
@@ -126,6 +127,19 @@ private:
     unplaced.truncate(std::min<size_t>(unplaced.size(), 2));
     for (auto [index, loop] : enumerate(reverse(unplaced)))
       loop.setRole(index == 0 ? Role::Axis1 : Role::Axis2);
+    if (!unplaced.empty() && grid.back().loop().isInnermost() &&
+        isWalkedAcross(unplaced.back().loop()))
+      axis0->addHints(image::Kernel::Transposes);
+  }
+
+  /// Whether some access has its neighbours along `other`, and jumps along axis 0.
+  bool isWalkedAcross(const Loop &other) {
+    return any_of(accessesIn(grid.back().loop().getBlocks()), [&](const Access &access) {
+      const SCEV *offset = affine.addressOf(access.pointer).offset;
+      const SCEV *across = affine.strideIn(offset, axis0->loop());
+      return access.bytes && affine.strideIn(offset, other) == affine.of(access.bytes) && across &&
+             !across->isZero();
+    });
   }
 
   /// A team runs the code between its loops in every thread, each with its own copy of private
@@ -159,17 +173,26 @@ private:
     if (hasTeamLoop || !parallel || !isWorthSharing(*parallel) || !writesOwnElements(loop))
       return hasTeamLoop;
     parallel->setRole(Role::Team);
+    if (!readsBetterShared(*parallel))
+      parallel->addHints(image::Kernel::PrefersThreads);
     return true;
   }
 
+  bool readsBetterShared(const ParallelLoop &loop) {
+    return costAlong(loop.loop(), loop.loop()) * 1.5 < costAlong(axis0->loop(), loop.loop());
+  }
+
+  /// A loop that reads better in one thread is still shared when the grid alone could not fill a
+  /// GPU, which the launch decides.
   bool isWorthSharing(const ParallelLoop &loop) {
     if (isShort(loop))
       return false;
     const bool gridHasLanes =
         any_of(grid, [](const ParallelLoop &each) { return (each.levels() & ir::Vector) != 0; });
-    if (!gridHasLanes && (loop.levels() != 0 || all_of(grid, isShort)))
-      return true;
-    return 1.5 * costAlong(loop.loop(), loop.loop()) < costAlong(axis0->loop(), loop.loop());
+    const bool isAsked = !gridHasLanes && loop.levels() != 0;
+    const bool mayBeNeeded = !gridHasLanes && grid.size() == 1 && !isa<Constant>(loop.count()) &&
+                             loop.loop().getParentLoop() == &grid.back().loop();
+    return isAsked || mayBeNeeded || all_of(grid, isShort) || readsBetterShared(loop);
   }
 
   /// An array of the code around the loop can be shared out only if the iterations take turns in

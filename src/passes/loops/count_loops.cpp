@@ -5,6 +5,7 @@
 #include "ir/source.h"
 #include "passes/analysis/extremes.h"
 
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
@@ -23,6 +24,7 @@ public:
   bool run() {
     if (!hasOneTest())
       return false;
+    narrowWidenedVariables();
     hoistLimitsAndSteps();
     evolution.forgetBlockAndLoopDispositions();
     const SCEV *count = countFormula();
@@ -59,6 +61,34 @@ private:
            all_of(accessesIn(blocks.getArrayRef()), [&](const Access &write) {
              return !write.writes || assumption.keepsApart(analyses.aliases, write, read);
            });
+  }
+
+  /// InstCombine may hold a `short` counter in an `int`, and cut it down again in each iteration.
+  void narrowWidenedVariables() {
+    using namespace PatternMatch;
+    BasicBlock *latch = loop.getLoopLatch();
+    for (PHINode &wide : make_early_inc_range(header.phis())) {
+      Value *value = nullptr;
+      Value *step = nullptr;
+      uint64_t shift = 0;
+      if (!match(wide.getIncomingValueForBlock(latch), m_Add(m_Value(value), m_Value(step))) ||
+          !match(value, m_AShr(m_Shl(m_Specific(&wide), m_ConstantInt(shift)), m_Value())) ||
+          !match(cast<Instruction>(value)->getOperand(1), m_SpecificInt(shift)) ||
+          !loop.isLoopInvariant(step))
+        continue;
+      IRBuilder<> builder(&wide);
+      Type *type = builder.getIntNTy(wide.getType()->getIntegerBitWidth() - shift);
+      PHINode *narrow = builder.CreatePHI(type, 2);
+      builder.SetInsertPoint(parallel.beforeLoop());
+      narrow->addIncoming(
+          builder.CreateTrunc(wide.getIncomingValueForBlock(builder.GetInsertBlock()), type),
+          builder.GetInsertBlock());
+      step = builder.CreateTrunc(step, type);
+      builder.SetInsertPoint(latch->getTerminator());
+      narrow->addIncoming(builder.CreateAdd(narrow, step), latch);
+      builder.SetInsertPoint(header.getFirstInsertionPt());
+      value->replaceAllUsesWith(builder.CreateSExt(narrow, wide.getType()));
+    }
   }
 
   void hoistLimitsAndSteps() {

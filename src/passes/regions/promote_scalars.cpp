@@ -71,7 +71,8 @@ void promoteAssignedVariables(Function &region) {
 /// A loop cannot have a reduction if it never repeats, or accumulates on its way out by a `break`.
 void dropUnsoundMarkers(Function &region) {
   const ir::Analyses analyses(region);
-  for (CallInst *marker : reverse(ir::markersIn(region, ir::Marker::Loop))) {
+  const SmallVector<CallInst *> markers = ir::markersIn(region, ir::Marker::Loop);
+  for (CallInst *marker : reverse(markers)) {
     const std::optional<ir::ParallelLoop> loop = ir::ParallelLoop::of(marker, analyses.loops);
     if (!loop || region.hasFnAttribute(ir::serialAttribute)) {
       ir::ParallelLoop::runInOrder(marker);

@@ -31,7 +31,17 @@ Region *accord_enter(const Directive *directive) {
 
 void accord_leave(Region **region) {
   if (*region != nullptr)
-    within(std::exchange(*region, nullptr), runtime::leave);
+    within(std::exchange(*region, nullptr), [](auto &it) { runtime::leave(it); });
+}
+
+void accord_leave_running(Region **region) {
+  within(*region, [](auto &it) { runtime::leave(it, /*mayRun=*/true); });
+}
+
+void accord_catch_up() { guarded({}, runtime::catchUp); }
+
+uint64_t accord_extent(Region *region, const void *device) {
+  return within(region, [&](auto &it) { return it.extent(addressOf(device)); });
 }
 
 void *accord_use_device(Region *region, void *host, const char *name) {

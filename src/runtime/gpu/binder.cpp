@@ -204,6 +204,11 @@ void Binder::forgetWritten(Context &context, const Queue &queue) const {
     context.data.shadow.forget(range);
 }
 
+bool Binder::mayReachHostMemory() const {
+  return writesAnywhere || managed::isInUse() ||
+         std::ranges::any_of(places, [](const Place &place) { return place.home == Home::Device; });
+}
+
 void Binder::release(Context &context, Queue &queue) {
   copies.copyOut(context.queues, context.data, queue);
   written.clear();

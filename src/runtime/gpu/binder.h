@@ -27,6 +27,9 @@ public:
   void forgetWritten(Context &context, const Queue &queue) const;
   void release(Context &context, Queue &queue);
 
+  /// Whether a kernel may be using memory that the host sees too.
+  [[nodiscard]] bool mayReachHostMemory() const;
+
   RootCopies copies;
 
 private:

@@ -51,13 +51,16 @@ Address Context::ticket(Queue &queue) {
   return ticket;
 }
 
-void Context::launch(const abi::Launch &launch, Queue &queue, Lock &lock) {
+void Context::launch(const abi::Launch &launch, bool hasResultOnHost, Queue &queue, Lock &lock) {
   const CompiledFile &file = CompiledFile::of(*launch.module);
-  const Kernel &kernel = file.kernel(launch.kernel);
-  if ((kernel.flags & Kernel::Reduces) == 0 && std::ranges::min(launch.count) == 0)
+  if ((file.kernel(launch.kernel).flags & Kernel::Reduces) == 0 &&
+      std::ranges::min(launch.count) == 0)
     return;
-  const Function function = loader.function(file, launch.kernel);
-  const Geometry geometry = chooseGeometry(kernel.flags, launch, function.limits);
+  const auto [chosen, function] = loader.choose(file, launch);
+  const Kernel &kernel = *chosen;
+  const Geometry geometry = (kernel.flags & Kernel::Variant) != 0
+                                ? geometryOfVariant(kernel, launch, function.limits)
+                                : chooseGeometry(kernel.flags, launch, function.limits);
 
   const bool sharesResult = launch.resultBytes != 0 && queues.driver.seesStaging();
   const uint64_t teams =
@@ -87,6 +90,8 @@ void Context::launch(const abi::Launch &launch, Queue &queue, Lock &lock) {
     header.ticket = std::bit_cast<uint32_t *>(ticket(queue));
   if ((kernel.flags & (Kernel::Prints | Kernel::Allocates)) != 0)
     header.services = std::bit_cast<abi::Services *>(services.prepare(queue, kernel.flags));
+  if ((kernel.flags & Kernel::Reduces) != 0 && (sharesResult || hasResultOnHost))
+    header.finished = queues.expectSignal(queue);
   run(kernel, function.handle, geometry, launch, queue);
 
   if (sharesResult)
@@ -115,8 +120,10 @@ void Context::run(const Kernel &kernel, void *function, const Geometry &geometry
     }
     queues.submit(queue, {.name = kernel.name.c_str(), .grid = grid, .block = geometry.block}, [&] {
       queues.noteLaunch(queue, kernel);
-      queues.driver.launch(queue.stream, function, grid, geometry.block, launch.arguments,
-                           kernel.argumentBytes);
+      // An asynchronous queue is meant to get on with its work while the host does something else.
+      queues.driver.launch(queue.stream, function, grid, geometry.block,
+                           {static_cast<const char *>(launch.arguments), kernel.argumentBytes},
+                           queue.isSynchronous() && !queue.isExposed && !events::anyoneListens());
     });
     for (carry = 0; carry < grid.size() && header.end[carry] == launch.count[carry]; ++carry)
       header.first[carry] = 0;

@@ -19,7 +19,7 @@ public:
   /// Ends a directive or a routine, which waits if it is synchronous.
   void conclude(Queue &queue, Lock &lock);
   void applyDeclarations();
-  void launch(const abi::Launch &launch, Queue &queue, Lock &lock);
+  void launch(const abi::Launch &launch, bool hasResultOnHost, Queue &queue, Lock &lock);
 
   Queues queues;
   DeviceData data;

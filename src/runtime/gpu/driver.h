@@ -29,6 +29,7 @@ enum class Space : uint8_t {
 struct Function {
   void *handle = nullptr;
   Limits limits{};
+  bool isFromRepository = false;
 };
 
 /// The driver would not load a module; another version of the kernel may do.
@@ -80,8 +81,11 @@ public:
 
   /// A zero follows `module`.
   virtual Function load(const image::Kernel &kernel, std::string_view module) = 0;
+  /// If it `mayHold` the launch, that goes to the device by the next `flush`, or the next call that
+  /// takes a stream, except `synchronize`.
   virtual void launch(Stream stream, void *function, const Shape &grid, const Shape &block,
-                      void *arguments, uint64_t argumentBytes) = 0;
+                      std::string_view arguments, bool mayHold) = 0;
+  virtual void flush() {}
 };
 
 } // namespace accord::runtime

@@ -1,6 +1,5 @@
 #include "runtime/gpu/geometry.h"
 
-#include "image/image.h"
 #include "runtime/range.h"
 
 #include <algorithm>
@@ -16,12 +15,16 @@ using Counts = std::array<uint64_t, 3>;
 constexpr uint32_t warp = 32;
 /// The width of a block that has other axes to spread over; neighbouring rows share their cache.
 constexpr uint32_t tileWidth = 64;
+/// The narrowest block that still reads whole sectors of memory.
+constexpr uint32_t narrowWidth = 8;
 /// Blocks shrink until each unit has this many, so that small loops use the whole GPU.
 constexpr uint32_t blocksPerUnit = 2;
 /// A side is halved while more than one thread in this many would have no iteration.
 constexpr uint32_t wasteOneIn = 8;
 /// A team is sized so that each of its threads has about this many iterations.
 constexpr uint32_t iterationsPerTeamThread = 4;
+/// A team larger than a warp meets more slowly, so each of its threads must have this many.
+constexpr uint32_t iterationsPerBlockThread = 16;
 /// Iterations that differ in cost even out over this many times the blocks that can be resident.
 constexpr uint32_t unevenWaves = 8;
 
@@ -51,7 +54,7 @@ uint32_t side(uint64_t count, uint32_t most, uint32_t least) {
   return length;
 }
 
-Shape blockOfThreads(const Counts &counts, const Limits &limits) {
+Shape blockOfThreads(const Counts &counts, uint32_t flags, const Limits &limits) {
   const uint32_t threads = threadsPerBlock(total(counts), limits);
   const bool hasRows = counts[1] > 1 || counts[2] > 1;
   Shape block = {1, 1, 1};
@@ -59,7 +62,9 @@ Shape blockOfThreads(const Counts &counts, const Limits &limits) {
     return std::min<uint32_t>(threads / volume(block) * block[axis], limits.block[axis]);
   };
   if (hasRows) {
-    block[0] = side(counts[0], std::min(room(0), tileWidth), 8);
+    const bool transposes = (flags & Kernel::Transposes) != 0;
+    block[0] =
+        side(counts[0], std::min(room(0), transposes ? narrowWidth : tileWidth), narrowWidth);
     block[1] = side(counts[1], room(1), 1);
     block[2] = side(counts[2], room(2), 1);
   }
@@ -69,16 +74,33 @@ Shape blockOfThreads(const Counts &counts, const Limits &limits) {
   return block;
 }
 
-Shape blockOfTeams(const Counts &counts, uint64_t teamCount, const Limits &limits) {
+uint32_t teamSize(uint64_t teams, uint64_t teamCount, uint32_t flags, const Limits &limits) {
+  static const uint32_t perThread =
+      getenv("ACCORD_X_PER") ? atoi(getenv("ACCORD_X_PER")) : iterationsPerTeamThread;
+  static const uint32_t few = getenv("ACCORD_X_FEW") ? atoi(getenv("ACCORD_X_FEW")) : narrowWidth;
   const uint32_t most = std::min(limits.blockThreads, limits.block[0]);
-  const uint64_t teams = total(counts);
+  const bool prefersThreads = (flags & Kernel::PrefersThreads) != 0;
   uint32_t team = std::min(warp, most);
-  if (teamCount != 0 && limits.hasWarps)
-    team = covering(divideUp(teamCount, iterationsPerTeamThread), team);
-  // With too few teams to fill the GPU, larger ones use the rest of it.
+  if (prefersThreads && limits.hasWarps)
+    team = 1;
+  else if (teamCount != 0 && limits.hasWarps)
+    team = std::max(covering(divideUp(teamCount, perThread), team),
+                    covering(divideUp(teamCount, iterationsPerBlockThread), most));
+
+  // With too few teams to fill the GPU, larger ones use the rest of it. Teams that read best alone
+  // stay few enough in a warp to read whole sectors, while there is a warp for each scheduler.
   const uint64_t resident = uint64_t{limits.units} * limits.residentThreads;
-  while (team < most && product(teams, team) < resident && (teamCount == 0 || team < teamCount))
+  const auto enough = [&] {
+    return prefersThreads && team >= few ? uint64_t{limits.units} * 4 * warp : resident / 2;
+  };
+  while (team < most && product(teams, team) < enough() && (teamCount == 0 || team < teamCount))
     team *= 2;
+  return team;
+}
+
+Shape blockOfTeams(const Counts &counts, uint64_t teamCount, uint32_t flags, const Limits &limits) {
+  const uint64_t teams = total(counts);
+  const uint32_t team = teamSize(teams, teamCount, flags, limits);
   if (team > warp || !limits.hasWarps)
     return {team, 1, 1};
   const uint32_t threads = threadsPerBlock(product(teams, team), limits);
@@ -113,8 +135,8 @@ Geometry chooseGeometry(uint32_t flags, const abi::Launch &launch, const Limits 
   const bool hasTeams = (flags & Kernel::Teams) != 0;
   const uint32_t leastThreads = (flags & Kernel::Reduces) != 0 && limits.hasWarps ? warp : 1;
   Shape &block = geometry.block;
-  block =
-      hasTeams ? blockOfTeams(counts, launch.teamCount, limits) : blockOfThreads(counts, limits);
+  block = hasTeams ? blockOfTeams(counts, launch.teamCount, flags, limits)
+                   : blockOfThreads(counts, flags, limits);
   while (volume(block) > leastThreads &&
          scratchPerBlock(launch, block, hasTeams) > limits.scratchBytes)
     *std::ranges::find_if(std::views::reverse(block), [](uint32_t length) { return length > 1; }) /=
@@ -130,12 +152,47 @@ Geometry chooseGeometry(uint32_t flags, const abi::Launch &launch, const Limits 
   uint64_t blocks =
       limits.scratchBytes / std::max<uint64_t>(scratchPerBlock(launch, block, hasTeams), 1);
   if (geometry.strides) {
-    const uint64_t waves = (flags & Kernel::Uneven) != 0 ? unevenWaves : 1;
+    // A block that ends with a reduction is worth keeping for as long as it can be.
+    uint64_t waves = (flags & Kernel::Uneven) != 0 ? unevenWaves : 1;
+    if (hasTeams && (flags & Kernel::Reduces) == 0 && launch.threadBytes + launch.teamBytes == 0)
+      waves = unevenWaves * unevenWaves;
     blocks =
         std::min(blocks, waves * limits.units * divideUp(limits.residentThreads, volume(block)));
   }
   geometry.grid = gridWithin(wanted, std::max<uint64_t>(blocks, 1), limits);
   return geometry;
+}
+
+bool suitsVariant(const Kernel &variant, const abi::Launch &launch, const Limits &limits) {
+  constexpr uint64_t tunedUnits = 128;
+  /// The last block of a reduction reads a result from each of the others.
+  constexpr uint64_t mostReducing = 65536;
+  const bool isStrided = (variant.flags & Kernel::Strided) != 0;
+  uint64_t blocks = launch.count[2];
+  for (size_t axis = 0; axis < 2; ++axis) {
+    const uint64_t count = launch.count[axis];
+    const uint64_t width = uint64_t{variant.shape.threads[axis]} * variant.shape.iterations[axis];
+    if (width == 0 || count < width || count > INT32_MAX ||
+        divideUp(count, width) > limits.grid[axis] ||
+        (divideUp(count, width) * width) - count > count / 2)
+      return false;
+    blocks = product(blocks, divideUp(count, width));
+  }
+  return launch.count[2] <= limits.grid[2] && blocks != 0 &&
+         blocks >= variant.shape.leastBlocks * limits.units / tunedUnits &&
+         (isStrided || (variant.flags & Kernel::Reduces) == 0 || blocks <= mostReducing);
+}
+
+Geometry geometryOfVariant(const Kernel &variant, const abi::Launch &launch, const Limits &limits) {
+  const auto &[threads, iterations, leastBlocks] = variant.shape;
+  const Counts wanted = {divideUp(launch.count[0], uint64_t{threads[0]} * iterations[0]),
+                         divideUp(launch.count[1], uint64_t{threads[1]} * iterations[1]),
+                         launch.count[2]};
+  const uint64_t resident =
+      uint64_t{limits.units} * limits.residentThreads / (threads[0] * threads[1]);
+  return {
+      gridWithin(wanted, (variant.flags & Kernel::Strided) != 0 ? resident : UINT64_MAX, limits),
+      {threads[0], threads[1], 1}};
 }
 
 } // namespace accord::runtime

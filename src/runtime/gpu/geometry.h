@@ -4,6 +4,7 @@
 #pragma once
 
 #include "image/abi.h"
+#include "image/image.h"
 
 #include <array>
 #include <cstdint>
@@ -40,5 +41,9 @@ struct Geometry {
 
 /// `flags` are those of image::Kernel.
 Geometry chooseGeometry(uint32_t flags, const abi::Launch &launch, const Limits &limits);
+
+bool suitsVariant(const image::Kernel &variant, const abi::Launch &launch, const Limits &limits);
+Geometry geometryOfVariant(const image::Kernel &variant, const abi::Launch &launch,
+                           const Limits &limits);
 
 } // namespace accord::runtime

@@ -113,12 +113,20 @@ void GpuRegion::launch(const abi::Launch &launch) {
   device.use([&](Context &context, Lock &lock) {
     Queue &own = context.queues[queue];
     binder.forgetWritten(context, own);
-    context.launch(launch, own, lock);
+    context.launch(launch, binder.copies.hasShared(), own, lock);
   });
 }
 
-void GpuRegion::leave() {
-  device.use([&](Context &context, Lock &lock) {
+uint64_t GpuRegion::extent(Address memory) {
+  return device.use([&](Context &context, Lock &) -> uint64_t {
+    const Mapping *mapping = context.data.table.onDevice(memory);
+    return mapping != nullptr ? mapping->device().within({memory, UINT64_MAX}).size() : 0;
+  });
+}
+
+Device *GpuRegion::leave(bool mayRun) {
+  return device.use([&](Context &context, Lock &lock) -> Device * {
+    mayRun = mayRun && !binder.mayReachHostMemory();
     Queue &own = context.queues[queue];
     binder.release(context, own);
     context.data.leave(scope.clauses, Counter::Structured, false, own);
@@ -128,7 +136,11 @@ void GpuRegion::leave() {
     std::erase(device.scopes, &scope);
     temporaries.clear();
     device.regions.give(*this);
+    if (mayRun && own.isSynchronous() && !own.isExposed && own.deliveries.empty() &&
+        own.lastUpload <= own.completed && !events::anyoneListens())
+      return &device;
     context.conclude(own, lock);
+    return nullptr;
   });
 }
 

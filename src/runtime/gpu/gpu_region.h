@@ -21,7 +21,8 @@ public:
   bool bind(std::span<abi::Root> roots, bool wanted) override;
   Address temporary(uint64_t bytes, const void *initial, const char *name) override;
   void launch(const abi::Launch &launch) override;
-  void leave() override;
+  uint64_t extent(Address memory) override;
+  Device *leave(bool mayRun) override;
 
 private:
   struct Temporary {

@@ -7,6 +7,23 @@
 
 namespace accord::runtime {
 
+std::pair<const image::Kernel *, Function> Loader::choose(const CompiledFile &file,
+                                                          const abi::Launch &launch) {
+  const Function plain = function(file, launch.kernel);
+  uint64_t best = launch.kernel;
+  static const bool noVariants = getenv("ACCORD_X_NOVARIANT");
+  for (uint64_t next = file.kernel(best).variant;
+       !noVariants && next != 0 && plain.limits.hasWarps &&
+       suitsVariant(file.kernel(next), launch, plain.limits);
+       next = file.kernel(best).variant)
+    best = next;
+  // Code that the user supplied is not passed over for the program's own.
+  if (const Function variant = function(file, best);
+      variant.isFromRepository || !plain.isFromRepository)
+    return {&file.kernel(best), variant};
+  return {&file.kernel(launch.kernel), plain};
+}
+
 Function Loader::function(const CompiledFile &file, uint64_t kernel) {
   if (file.number >= loaded.size())
     loaded.resize(file.number + 1);
@@ -15,6 +32,7 @@ Function Loader::function(const CompiledFile &file, uint64_t kernel) {
   Function &function = functions[kernel];
   if (function.handle == nullptr) [[unlikely]] {
     function = loadFromRepository(file.kernel(kernel));
+    function.isFromRepository = function.handle != nullptr;
     if (function.handle == nullptr)
       function = loadFromImage(file, kernel);
   }

@@ -14,9 +14,12 @@ class Loader {
 public:
   Loader(Driver &driver, const Device &device) : driver(driver), device(device) {}
 
-  Function function(const CompiledFile &file, uint64_t kernel);
+  /// The launch's kernel, or the variant of it that suits the number of iterations.
+  std::pair<const image::Kernel *, Function> choose(const CompiledFile &file,
+                                                    const abi::Launch &launch);
 
 private:
+  Function function(const CompiledFile &file, uint64_t kernel);
   Function loadFromRepository(const image::Kernel &kernel);
   Function loadFromImage(const CompiledFile &file, uint64_t index);
   Function load(const image::Kernel &kernel, const image::Code &code, std::string_view module,

@@ -59,6 +59,8 @@ void free(Address block) {
   heap.load()->pool.give(block, nullptr);
 }
 
+bool isInUse() { return heap != nullptr; }
+
 std::optional<Range> find(Address address) {
   if (heap == nullptr) [[likely]]
     return std::nullopt;

@@ -14,6 +14,8 @@ namespace accord::runtime::managed {
 Address allocate(uint64_t bytes);
 void free(Address block);
 
+bool isInUse();
+
 /// The block around `address`, if it is in the heap.
 std::optional<Range> find(Address address);
 /// The same, if a device of this type can use the heap.

@@ -2,6 +2,7 @@
 
 #include "runtime/host.h"
 
+#include <atomic>
 #include <cstring>
 
 namespace accord::runtime {
@@ -92,9 +93,35 @@ void Queues::complete(Queue &queue, uint64_t through) {
   queue.deliveries.erase(queue.deliveries.begin(), delivery);
 }
 
+uint32_t *Queues::expectSignal(Queue &queue) {
+  static const bool noPoll = getenv("ACCORD_X_NOPOLL");
+  // An earlier kernel may be about to set the same flag.
+  if (!driver.seesStaging() || queue.signalledWork > queue.completed || queue.isExposed || noPoll)
+    return nullptr;
+  if (queue.signal == nullptr)
+    queue.signal = std::bit_cast<uint32_t *>(allocateStaging(sizeof(uint32_t)));
+  std::atomic_ref(*queue.signal).store(0);
+  queue.signalledWork = queue.submitted + 1;
+  return queue.signal;
+}
+
+/// A kernel that crashes sets no flag, and a long one gains nothing, so the driver has the last
+/// word.
+bool Queues::awaitSignal(const Queue &queue) {
+  using namespace std::chrono;
+  if (queue.signalledWork != queue.submitted || queue.isExposed || events::anyoneListens())
+    return false;
+  const auto limit = steady_clock::now() + microseconds(500);
+  while (std::atomic_ref(*queue.signal).load(std::memory_order_acquire) == 0)
+    if (steady_clock::now() > limit)
+      return false;
+  return true;
+}
+
 void Queues::wait(Queue &queue, Lock *lock) {
   const uint64_t through = queue.submitted;
-  if (queue.isBusy() || queue.isExposed) {
+  driver.flush();
+  if ((queue.isBusy() || queue.isExposed) && !awaitSignal(queue)) {
     Stream stream = queue.stream;
     const Event event = describe({.kind = Event::Wait}, queue);
     if (lock != nullptr)
@@ -142,6 +169,7 @@ void Queues::upload(Queue &queue, Address device, Address host, Rows rows, const
   settle(rows.from(host));
   submit(queue, {Event::Upload, name, rows.bytes * rows.count},
          [&] { driver.upload(queue.stream, device, host, rows); });
+  queue.lastUpload = queue.submitted;
 }
 
 void Queues::downloadNow(Queue &queue, Address host, Address device, Rows rows, const char *name) {

@@ -41,6 +41,11 @@ struct Queue : Progress {
   std::vector<Delivery> deliveries;
   /// The latest kernels that are not known to have finished, each once.
   std::vector<Launched> launched;
+  /// The host may see work finish here sooner than the driver would tell it.
+  uint32_t *signal = nullptr;
+  uint64_t signalledWork = 0;
+  /// Until it is done, an upload from page-locked memory is still reading the host's variable.
+  uint64_t lastUpload = 0;
 
   [[nodiscard]] bool isSynchronous() const { return index == 0; }
   [[nodiscard]] uint64_t bit() const { return uint64_t{1} << index; }
@@ -79,6 +84,8 @@ public:
   /// Waits and delivers. If it is given the device's lock, other threads have that meanwhile.
   void wait(Queue &queue, Lock *lock = nullptr);
   bool isIdle(Queue &queue);
+  /// A flag for the queue's next work to set as it ends; null if that could not be seen.
+  uint32_t *expectSignal(Queue &queue);
   /// Holds `later` until the queues in `mask` have done their present work.
   void order(Queue &later, uint64_t mask);
 
@@ -107,6 +114,7 @@ public:
 private:
   Event describe(Event event, const Queue &queue) const;
   void complete(Queue &queue, uint64_t through);
+  static bool awaitSignal(const Queue &queue);
 
   std::array<Queue, count> queues;
   uint64_t created = 0;

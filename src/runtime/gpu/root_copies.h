@@ -42,6 +42,9 @@ public:
   /// Copies back what may have been written, and frees everything.
   void copyOut(Queues &queues, DeviceData &data, Queue &queue);
 
+  /// Whether a result goes straight to memory that the host sees.
+  [[nodiscard]] bool hasShared() const { return std::ranges::any_of(copies, &Copy::isShared); }
+
 private:
   std::vector<Need> needs;
   std::vector<Copy> copies;

@@ -3,6 +3,7 @@
 #include "image/abi.h"
 #include "ir/markers.h"
 #include "ir/parallel_loop.h"
+#include "targets/cpu/thread_tallies.h"
 #include "targets/cpu/vectorize.h"
 
 #include <llvm/IR/Module.h>
@@ -77,12 +78,12 @@ void schedule(Function &kernel) {
       IRBuilder<> builder(kernel.getEntryBlock().getTerminator());
       const auto axis = static_cast<unsigned>(loop.role());
       Value *first = loadAxis(builder, offsetof(abi::Header, first), axis);
-      loop.setIterations(first, loadAxis(builder, offsetof(abi::Header, end), axis),
-                         builder.getInt64(1));
+      loop.runRange(first, loadAxis(builder, offsetof(abi::Header, end), axis));
     });
   if (CallInst *outermost = outermostMarker(kernel))
     ir::withLoopOf(outermost, keepPartials);
-  for (CallInst *marker : reverse(ir::markersIn(kernel, ir::Marker::Loop)))
+  const SmallVector<CallInst *> markers = ir::markersIn(kernel, ir::Marker::Loop);
+  for (CallInst *marker : reverse(markers))
     ParallelLoop::runInOrder(marker);
 }
 
@@ -145,6 +146,8 @@ Constant *emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Op
     const bool reduces = (kernel.description.flags & image::Kernel::Reduces) != 0;
     Function *finish = reduces ? createFinish(run) : nullptr;
     schedule(run);
+    if ((kernel.description.flags & (image::Kernel::Serial | image::Kernel::Prints)) == 0)
+      keepTalliesInThread(run);
     for (Function *function : {&run, finish})
       if (function)
         lowerPrivateMemory(*function);

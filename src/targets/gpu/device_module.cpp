@@ -2,9 +2,11 @@
 
 #include "image/abi.h"
 #include "ir/extract.h"
+#include "ir/markers.h"
 #include "ir/optimize.h"
 #include "targets/gpu/maths.h"
 #include "targets/gpu/schedule.h"
+#include "targets/gpu/variants.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/AttributeMask.h>
@@ -12,6 +14,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/SourceMgr.h>
@@ -150,8 +153,8 @@ bool linkLibrary(Module &module, const std::string &path, ir::Reporter &reporter
                               });
 }
 
-std::unique_ptr<Module> buildDeviceModule(ArrayRef<ir::Kernel> kernels, const ir::Options &options,
-                                          ir::Reporter &reporter) {
+std::unique_ptr<Module> buildDeviceModule(std::vector<ir::Kernel> &kernels,
+                                          const ir::Options &options, ir::Reporter &reporter) {
   const auto roots = map_to_vector(
       kernels, [](const ir::Kernel &kernel) -> GlobalValue * { return kernel.function; });
   std::unique_ptr<Module> module = ir::extract(roots, [](GlobalValue &global) {
@@ -163,11 +166,22 @@ std::unique_ptr<Module> buildDeviceModule(ArrayRef<ir::Kernel> kernels, const ir
     StripDebugInfo(*module);
   for (GlobalVariable &constant : module->globals())
     constant.setLinkage(GlobalValue::PrivateLinkage);
-  for (auto [kernel, host] : zip(kernels, roots)) {
+  for (auto [index, host] : enumerate(roots)) {
     Function &function = *module->getFunction(host->getName());
     function.setLinkage(GlobalValue::ExternalLinkage);
-    function.setName(kernel.description.name);
-    schedule(function, kernel.description);
+    function.setName(kernels[index].description.name);
+    size_t previous = index;
+    if (options.ptx && options.optimizeDevice && !function.hasFnAttribute(ir::fallbackAttribute))
+      for (image::Kernel &variant : createVariants(function, kernels[index].description)) {
+        kernels[std::exchange(previous, kernels.size())].description.variant = kernels.size();
+        kernels.push_back({nullptr, std::move(variant)});
+      }
+    schedule(function, kernels[index].description);
+  }
+  std::string problem;
+  if (raw_string_ostream out(problem); verifyModule(*module, &out)) {
+    reporter.report({}, explain::message(explain::Id::InternalError, "schedule", problem));
+    return nullptr;
   }
   for (Function &function : *module)
     lowerServices(function, nullptr);

@@ -17,7 +17,9 @@ llvm::StringSet<> libraryFunctions(llvm::LLVMContext &context, const ir::Options
 /// The kernels, scheduled, with the device library inlined and nothing of x86 left but the triple.
 /// Each is still `void name(header, arguments)`. They call the primitives of library/primitives.h
 /// (but not accord_services), LLVM's intrinsics, and the functions of ir/maths.h. Null on an error.
-std::unique_ptr<llvm::Module> buildDeviceModule(llvm::ArrayRef<ir::Kernel> kernels,
+///
+/// Variants are added to the end of `kernels`, with no function in the host's module.
+std::unique_ptr<llvm::Module> buildDeviceModule(std::vector<ir::Kernel> &kernels,
                                                 const ir::Options &options, ir::Reporter &reporter);
 
 /// Links what `module` needs of a bitcode file, as internal functions. Returns whether it could.

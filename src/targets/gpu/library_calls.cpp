@@ -1,4 +1,5 @@
 #include "targets/gpu/library_calls.h"
+#include "targets/gpu/device_module.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Module.h>
@@ -28,6 +29,15 @@ CallInst *callLibrary(IRBuilderBase &builder, StringRef name, Type *result,
                             arguments);
 }
 
+GlobalVariable *createBlockArray(Module &module, Type *element, uint64_t count) {
+  ArrayType *type = ArrayType::get(element, count);
+  auto *array = new GlobalVariable(module, type, /*isConstant=*/false, GlobalValue::InternalLinkage,
+                                   UndefValue::get(type), "accord.shared", nullptr,
+                                   GlobalValue::NotThreadLocal, blockAddressSpace);
+  array->setAlignment(Align(16));
+  return array;
+}
+
 Value *describeColumn(IRBuilderBase &builder, const ir::LoopReduction &reduction,
                       const ir::Field &field) {
   Function &kernel = *builder.GetInsertBlock()->getParent();
@@ -41,8 +51,9 @@ Value *describeColumn(IRBuilderBase &builder, const ir::LoopReduction &reduction
   inner.CreateStore(reduction.combine(inner, field, left, right), fold->getArg(0));
 
   Value *stride = builder.getInt64(reduction.elementBytes());
-  const std::array<Value *, 5> members = {builder.CreateUDiv(reduction.bytes(), stride), stride,
-                                          builder.getInt32(field.bytes), setIdentity, fold};
+  const std::array<Value *, 6> members = {
+      builder.CreateUDiv(reduction.bytes(), stride),    stride,      builder.getInt32(field.bytes),
+      builder.getInt32(reduction.scalarType() ? 1 : 0), setIdentity, fold};
   StructType *column = StructType::get(
       kernel.getContext(), map_to_vector(members, [](Value *member) { return member->getType(); }));
   Value *address = new AllocaInst(column, 0, "column", kernel.getEntryBlock().begin());

@@ -1,4 +1,4 @@
-// Calls from scheduled code into the device library.
+// What scheduled code asks of the GPU: calls into the device library, and shared memory.
 
 #pragma once
 
@@ -8,6 +8,9 @@ namespace accord::targets::gpu {
 
 llvm::CallInst *callLibrary(llvm::IRBuilderBase &builder, llvm::StringRef name, llvm::Type *result,
                             llvm::ArrayRef<llvm::Value *> arguments = {});
+
+/// An array that the threads of a block share.
+llvm::GlobalVariable *createBlockArray(llvm::Module &module, llvm::Type *element, uint64_t count);
 
 /// Describes one field of a reduction as the library's `Column`, and returns its address.
 llvm::Value *describeColumn(llvm::IRBuilderBase &builder, const ir::LoopReduction &reduction,

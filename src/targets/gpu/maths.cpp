@@ -140,7 +140,9 @@ void bindMaths(Module &module, function_ref<std::string(StringRef, const Functio
 }
 
 bool isOneInstruction(StringRef name) {
-  return is_contained({"ceil", "copysign", "fabs", "floor", "fma", "fmax", "fmin", "rint", "round", "sqrt", "trunc"}, name);
+  return is_contained({"ceil", "copysign", "fabs", "floor", "fma", "fmax", "fmin", "rint", "round",
+                       "sqrt", "trunc"},
+                      name);
 }
 
 std::string openclSymbolOf(StringRef name, const Function &declaration) {

@@ -16,7 +16,7 @@ namespace {
 using ir::ParallelLoop;
 using ir::Role;
 
-void spreadOverGrid(const ParallelLoop &loop, uint32_t flags) {
+void spreadOverGrid(const ParallelLoop &loop, uint32_t flags, unsigned unrolling) {
   const auto axis = static_cast<unsigned>(loop.role());
   const bool byTeam = (flags & image::Kernel::Teams) != 0;
   IRBuilder<> builder(loop.marker()->getFunction()->getEntryBlock().getTerminator());
@@ -28,49 +28,13 @@ void spreadOverGrid(const ParallelLoop &loop, uint32_t flags) {
   Value *end =
       ir::loadHeader(builder, word, offsetof(abi::Header, end) + (axis * sizeof(uint64_t)));
   if ((flags & image::Kernel::Strided) != 0) {
-    loop.setIterations(first, end,
-                       ask(byTeam ? "accord_stride_of_team" : "accord_stride_of_thread"));
+    loop.runStrided(first, end, ask(byTeam ? "accord_stride_of_team" : "accord_stride_of_thread"),
+                    unrolling);
     return;
   }
   Value *start =
       ir::loadHeader(builder, word, offsetof(abi::Header, first) + (axis * sizeof(uint64_t)));
-  loop.setIterations(builder.CreateNUWAdd(start, first), end, nullptr);
-}
-
-void reduceOverGrid(ArrayRef<ir::LoopReduction> reductions, Instruction *before, Instruction *after,
-                    bool hasTeams) {
-  IRBuilder<> builder(after);
-  Value *header = after->getFunction()->getArg(0);
-  const SmallVector<Value *> offsets = ir::layOutPartials(builder, reductions);
-  const auto forEachColumn = [&](StringRef step, Value *(ir::LoopReduction::*memory)() const) {
-    for (auto [reduction, offset] : zip(reductions, offsets))
-      for (const ir::Field &field : reduction.fields()) {
-        Value *start = builder.getInt64(field.offset);
-        callLibrary(builder, step, builder.getVoidTy(),
-                    {header, offsets.back(), builder.CreateAdd(offset, start),
-                     builder.CreatePtrAdd((reduction.*memory)(), start),
-                     describeColumn(builder, reduction, field)});
-      }
-  };
-
-  for (const ir::LoopReduction &reduction : reductions)
-    reduction.emitIdentity(reduction.partial(), before);
-  if (hasTeams) {
-    // Each thread of a team holds the whole team's part, which must count once.
-    Value *isSpare =
-        builder.CreateIsNotNull(callLibrary(builder, "accord_lane", builder.getInt64Ty()));
-    Instruction *spare = SplitBlockAndInsertIfThen(isSpare, after, /*Unreachable=*/false);
-    for (const ir::LoopReduction &reduction : reductions)
-      reduction.emitIdentity(reduction.partial(), spare);
-  }
-  builder.SetInsertPoint(after);
-  forEachColumn("accord_publish", &ir::LoopReduction::partial);
-  Value *isLast = callLibrary(builder, "accord_is_last_block", builder.getInt32Ty(), header);
-  builder.SetInsertPoint(
-      SplitBlockAndInsertIfThen(builder.CreateIsNotNull(isLast), after, /*Unreachable=*/false));
-  forEachColumn("accord_gather", &ir::LoopReduction::target);
-  for (const ir::LoopReduction &reduction : reductions)
-    reduction.marker()->eraseFromParent();
+  loop.runOneIteration(builder.CreateNUWAdd(start, first), end);
 }
 
 void lowerPrint(CallInst &marker) {
@@ -117,7 +81,53 @@ void lowerPrivateMemory(Function &kernel) {
 
 } // namespace
 
-void schedule(Function &kernel, const image::Kernel &description) {
+void reduceOverGrid(ArrayRef<ir::LoopReduction> reductions, Instruction *before, Instruction *after,
+                    bool hasTeams) {
+  IRBuilder<> builder(after);
+  Value *header = after->getFunction()->getArg(0);
+  const SmallVector<Value *> offsets = ir::layOutPartials(builder, reductions);
+  const auto forEachColumn = [&](StringRef step, Value *(ir::LoopReduction::*memory)() const) {
+    for (auto [reduction, offset] : zip(reductions, offsets))
+      for (const ir::Field &field : reduction.fields()) {
+        Value *start = builder.getInt64(field.offset);
+        callLibrary(builder, step, builder.getVoidTy(),
+                    {header, offsets.back(), builder.CreateAdd(offset, start),
+                     builder.CreatePtrAdd((reduction.*memory)(), start),
+                     describeColumn(builder, reduction, field)});
+      }
+  };
+
+  for (const ir::LoopReduction &reduction : reductions)
+    reduction.emitIdentity(reduction.partial(), before);
+  // A scalar may be in the host's memory. Read now, its long way here is hidden behind the loops.
+  builder.SetInsertPoint(before);
+  Value *isFirst = callLibrary(builder, "accord_is_first_thread", builder.getInt32Ty());
+  builder.SetInsertPoint(
+      SplitBlockAndInsertIfThen(builder.CreateIsNotNull(isFirst), before, false));
+  for (const ir::LoopReduction &reduction : reductions)
+    if (Type *type = reduction.scalarType())
+      builder.CreateStore(builder.CreateLoad(type, reduction.target()), reduction.partial());
+  builder.SetInsertPoint(after);
+  if (hasTeams) {
+    // Each thread of a team holds the whole team's part, which must count once.
+    Value *isSpare =
+        builder.CreateIsNotNull(callLibrary(builder, "accord_lane", builder.getInt64Ty()));
+    Instruction *spare = SplitBlockAndInsertIfThen(isSpare, after, /*Unreachable=*/false);
+    for (const ir::LoopReduction &reduction : reductions)
+      reduction.emitIdentity(reduction.partial(), spare);
+  }
+  builder.SetInsertPoint(after);
+  forEachColumn("accord_publish", &ir::LoopReduction::partial);
+  Value *isLast = callLibrary(builder, "accord_is_last_block", builder.getInt32Ty(), header);
+  builder.SetInsertPoint(
+      SplitBlockAndInsertIfThen(builder.CreateIsNotNull(isLast), after, /*Unreachable=*/false));
+  forEachColumn("accord_gather", &ir::LoopReduction::target);
+  callLibrary(builder, "accord_report_finished", builder.getVoidTy(), header);
+  for (const ir::LoopReduction &reduction : reductions)
+    reduction.marker()->eraseFromParent();
+}
+
+void schedule(Function &kernel, const image::Kernel &description, unsigned unrolling) {
   SmallVector<CallInst *> grid;
   SmallVector<ir::LoopReduction> reductions;
   Instruction *before = nullptr;
@@ -140,11 +150,12 @@ void schedule(Function &kernel, const image::Kernel &description) {
 
   const bool hasTeams = (description.flags & image::Kernel::Teams) != 0;
   if (hasTeams)
-    scheduleTeams(kernel);
+    scheduleTeams(kernel, unrolling);
   for (CallInst *marker : grid)
     if (ir::roleOf(*marker) < Role::Team)
-      ir::withLoopOf(marker,
-                     [&](const ParallelLoop &loop) { spreadOverGrid(loop, description.flags); });
+      ir::withLoopOf(marker, [&](const ParallelLoop &loop) {
+        spreadOverGrid(loop, description.flags, unrolling);
+      });
   if (!reductions.empty())
     reduceOverGrid(reductions, before, &*exit->getFirstInsertionPt(), hasTeams);
   for (CallInst *marker : grid)

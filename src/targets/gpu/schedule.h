@@ -4,12 +4,16 @@
 #pragma once
 
 #include "image/image.h"
-
-#include <llvm/IR/IRBuilder.h>
+#include "ir/reduction.h"
 
 namespace accord::targets::gpu {
 
-void schedule(llvm::Function &kernel, const image::Kernel &description);
+/// A thread that strides has `unrolling` iterations in flight, which hides the memory's delay.
+void schedule(llvm::Function &kernel, const image::Kernel &description, unsigned unrolling = 4);
+
+/// Starts the threads' partial results at `before`, and combines them into the targets at `after`.
+void reduceOverGrid(llvm::ArrayRef<ir::LoopReduction> reductions, llvm::Instruction *before,
+                    llvm::Instruction *after, bool hasTeams);
 
 /// Lowers the Print and Stop markers of a function that a kernel calls, or of one without loops.
 /// A thread that has asked to stop goes to `stopped`, or returns if that is null.

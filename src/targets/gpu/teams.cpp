@@ -80,15 +80,15 @@ void leaveToFirstThread(Instruction &instruction) {
   result->addIncoming(Constant::getNullValue(instruction.getType()), before);
 }
 
-void share(const ParallelLoop &loop) {
+void share(const ParallelLoop &loop, unsigned unrolling) {
   Instruction *before = loop.beforeLoop();
   Instruction *after = &*loop.exit()->getFirstInsertionPt();
   const bool writes = any_of(loop.loop().blocks(),
                              [](BasicBlock *block) { return any_of(*block, changesSharedState); });
   IRBuilder<> builder(before);
   Value *lane = callLibrary(builder, "accord_lane", builder.getInt64Ty());
-  loop.setIterations(lane, loop.count(),
-                     callLibrary(builder, "accord_lanes", builder.getInt64Ty()));
+  loop.runStrided(lane, loop.count(), callLibrary(builder, "accord_lanes", builder.getInt64Ty()),
+                  unrolling);
   if (writes) {
     emitBarrier(before);
     emitBarrier(after);
@@ -109,7 +109,7 @@ void share(const ParallelLoop &loop) {
 
 } // namespace
 
-void scheduleTeams(Function &kernel) {
+void scheduleTeams(Function &kernel, unsigned unrolling) {
   SmallVector<CallInst *> markers;
   SmallVector<Instruction *> effects;
   {
@@ -127,7 +127,7 @@ void scheduleTeams(Function &kernel) {
           effects.push_back(&instruction);
   }
   for (CallInst *marker : markers)
-    ir::withLoopOf(marker, share);
+    ir::withLoopOf(marker, [&](const ParallelLoop &loop) { share(loop, unrolling); });
   for (Instruction *effect : effects)
     leaveToFirstThread(*effect);
 }

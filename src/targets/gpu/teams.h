@@ -11,6 +11,6 @@
 namespace accord::targets::gpu {
 
 /// Lowers every loop whose role is Team, and guards the code around them.
-void scheduleTeams(llvm::Function &kernel);
+void scheduleTeams(llvm::Function &kernel, unsigned unrolling);
 
 } // namespace accord::targets::gpu

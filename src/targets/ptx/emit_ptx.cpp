@@ -9,8 +9,11 @@
 #include "targets/ptx/assemble.h"
 
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -20,6 +23,7 @@ namespace accord::targets::ptx {
 namespace {
 
 constexpr unsigned oldestArchitecture = explain::gpus.front().architecture;
+constexpr unsigned firstWithEarlyStart = 90;
 
 unsigned ptxVersionFor(unsigned architecture) {
   // The first version with 16-bit compare-and-swap.
@@ -47,9 +51,7 @@ std::unique_ptr<TargetMachine> createMachine(unsigned architecture, const ir::Op
 }
 
 std::string mathsSymbol(StringRef name, const Function &declaration, const ir::Options &options) {
-  if (is_contained({"ceil", "copysign", "fabs", "floor", "fma", "fmax", "fmin", "rint", "round",
-                    "sqrt", "trunc"},
-                   name))
+  if (gpu::isOneInstruction(name))
     return "";
   if (options.libdevice.empty())
     return gpu::openclSymbolOf(name, declaration);
@@ -67,26 +69,65 @@ bool linkMaths(Module &module, const ir::Options &options, ir::Reporter &reporte
     isNeeded |= !symbol.empty();
     return symbol;
   });
-  if (!isNeeded)
-    return true;
-  if (!gpu::linkLibrary(module, options.libdevice.empty() ? ACCORD_LIBCLC : options.libdevice,
-                        reporter))
-    return false;
-  // The libraries name an old GPU, which would keep their functions from being inlined.
+  return !isNeeded ||
+         gpu::linkLibrary(module, options.libdevice.empty() ? ACCORD_LIBCLC : options.libdevice,
+                          reporter);
+}
+
+/// The libraries were each compiled for some GPU, which would keep them from being inlined.
+void forgetGpus(Module &module) {
   for (Function &function : module) {
     function.removeFnAttr("target-cpu");
     function.removeFnAttr("target-features");
+    function.removeFnAttr("no-builtins");
   }
-  return true;
 }
 
 /// The host's atomics order memory across the whole machine; among one GPU's threads that is waste.
+/// A store that releases may be meant for the host.
 void narrowAtomics(Module &module) {
   const SyncScope::ID device = module.getContext().getOrInsertSyncScopeID("device");
   for (Function &function : module)
     for (Instruction &instruction : instructions(function))
-      if (instruction.isAtomic())
+      if (const auto *store = dyn_cast<StoreInst>(&instruction);
+          instruction.isAtomic() && !(store && store->getOrdering() == AtomicOrdering::Release))
         setAtomicSyncScopeID(&instruction, device);
+}
+
+/// `1 / sqrt(x)` is one function to a GPU, which differs from the two in the last digits.
+void useReciprocalRoots(Module &module) {
+  using namespace PatternMatch;
+  for (Function &function : module)
+    for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+      Value *x = nullptr;
+      if (!match(&instruction, m_FDiv(m_FPOne(), m_Sqrt(m_Value(x)))) ||
+          !instruction.hasAllowContract() || !x->getType()->isFloatTy())
+        continue;
+      instruction.replaceAllUsesWith(
+          IRBuilder<>(&instruction).CreateIntrinsic(Intrinsic::nvvm_rsqrt_approx_f, {}, x));
+      instruction.eraseFromParent();
+    }
+}
+
+/// From sm_90 on, a kernel may be started while the one before it is finishing, if it first waits
+/// for that one. Nothing may come before the wait, and LLVM would let a read-only load move there,
+/// so it is added to the finished text. So is the target, where the code is otherwise the same.
+image::Code withEarlyStart(const image::Code &code, StringRef entry) {
+  image::Code early = code;
+  early.architecture = std::max(code.architecture, firstWithEarlyStart);
+  early.version = ptxVersionFor(early.architecture);
+  std::string &text = early.bytes;
+  const size_t header = text.find("\n.version ");
+  const StringRef addressSize = "\n.address_size 64\n";
+  text.replace(header, text.find(addressSize, header) + addressSize.size() - header,
+               formatv("\n.version {0}\n.target sm_{1}{2}\n.visible .global .b8 {3};\n",
+                       explain::dotted(early.version), early.architecture, addressSize,
+                       image::waitsForItsTurn));
+  const size_t body = text.find("\n{\n", text.find((".entry " + entry + "(").str()));
+  text.insert(body + 3, getenv("ACCORD_X_ORDER")
+                            ? "\tgriddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;\n"
+                            : "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n");
+  return early;
 }
 
 std::string print(Module &module, TargetMachine &machine) {
@@ -119,7 +160,9 @@ void emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Options
   if (!gpu::linkLibrary(module, options.libraryFolder + "/ptx.bc", reporter) ||
       !linkMaths(module, options, reporter))
     return;
+  forgetGpus(module);
   narrowAtomics(module);
+  useReciprocalRoots(module);
   ir::runPasses(module, options.optimizeDevice ? "default<O3>" : "default<O1>", oldest.get());
   if (options.printAfter == "ptx" || options.printAfter == "all")
     module.print(errs(), nullptr);
@@ -130,8 +173,13 @@ void emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Options
       const std::unique_ptr<Module> own = ir::extract(module.getFunction(kernel.description.name),
                                                       [](GlobalValue &) { return true; });
       std::vector<image::Code> &codes = kernel.description.codes;
-      codes.push_back({image::CodeKind::Ptx, architecture, ptxVersionFor(architecture), 0,
-                       print(*own, *machine)});
+      image::Code code{image::CodeKind::Ptx, architecture, ptxVersionFor(architecture), 0,
+                       print(*own, *machine)};
+      if (architecture == oldestArchitecture && !is_contained(architectures, firstWithEarlyStart))
+        codes.push_back(withEarlyStart(code, kernel.description.name));
+      codes.push_back(architecture >= firstWithEarlyStart
+                          ? withEarlyStart(code, kernel.description.name)
+                          : std::move(code));
       if (!options.ptxas.empty() && is_contained(options.architectures, architecture))
         if (std::optional<image::Code> cubin =
                 assemble(codes.back(), kernel.description, options, reporter))

@@ -104,7 +104,7 @@ public:
   }
 
   void launch(const abi::Launch &launch) override;
-  void leave() override;
+  Device *leave(bool mayRun) override;
 
   /// Those of a compute construct stay here, and are not entered in the device's table.
   std::vector<Piece> clauses;
@@ -229,7 +229,7 @@ Range CpuRegion::extentOf(const abi::Root &root) {
 
 void CpuRegion::launch(const abi::Launch &launch) { launchKernel(device, launch, scratch); }
 
-void CpuRegion::leave() {
+Device *CpuRegion::leave(bool /*mayRun*/) {
   scratch.shrink();
   for (; temporariesUsed != 0; --temporariesUsed)
     temporaries[temporariesUsed - 1].shrink();
@@ -238,6 +238,7 @@ void CpuRegion::leave() {
     device.named.remove(clauses, Counter::Structured, false);
   clauses.clear();
   device.regions.give(*this);
+  return nullptr;
 }
 
 std::string textOfRegisters(std::span<const unsigned> registers) {

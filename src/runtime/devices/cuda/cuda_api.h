@@ -5,6 +5,7 @@
 
 #include "runtime/range.h"
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -49,6 +50,9 @@ using Handle = void *;
   X(hostAllocMapped, CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                 \
   X(attachGlobal, CU_MEM_ATTACH_GLOBAL, 1)                                                         \
   X(streamDefault, CU_STREAM_DEFAULT, 0)                                                           \
+  X(streamNonBlocking, CU_STREAM_NON_BLOCKING, 1)                                                  \
+  X(captureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                             \
+  X(launchEarly, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                         \
   X(eventNoTiming, CU_EVENT_DISABLE_TIMING, 2)
 
 #define ACCORD_DEFINE(name, theirs, value) inline constexpr int name = value;
@@ -71,6 +75,25 @@ struct Copy2d {
   size_t widthBytes = 0;
   size_t height = 0;
 };
+
+/// CUlaunchAttribute.
+struct LaunchAttribute {
+  int id;
+  alignas(8) std::array<int, 16> value;
+};
+
+/// CUlaunchConfig.
+struct LaunchConfig {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned sharedBytes;
+  Handle stream;
+  LaunchAttribute *attributes;
+  unsigned attributeCount;
+};
+
+/// The first driver that keeps early starts when it records a graph: that of CUDA 12.3.
+inline constexpr int firstWithGraphs = 12030;
 
 // X(our name, the exported symbol, parameters). All were there in CUDA 9.0.
 // clang-format off
@@ -119,6 +142,16 @@ struct Copy2d {
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, Handle, int, size_t))          \
   X(launchKernel, cuLaunchKernel, (Handle, unsigned, unsigned, unsigned, unsigned, unsigned,       \
                                    unsigned, unsigned, Handle, void **, void **))
+
+// These are looked up from `firstWithGraphs` on.
+#define ACCORD_CUDA_GRAPH_FUNCTIONS(X)                                                             \
+  X(launchKernelEx, cuLaunchKernelEx, (const LaunchConfig *, Handle, void **, void **))            \
+  X(beginCapture, cuStreamBeginCapture_v2, (Handle, int))                                          \
+  X(endCapture, cuStreamEndCapture, (Handle, Handle *))                                            \
+  X(graphInstantiate, cuGraphInstantiateWithFlags, (Handle *, Handle, unsigned long long))         \
+  X(graphLaunch, cuGraphLaunch, (Handle, Handle))                                                  \
+  X(graphDestroy, cuGraphDestroy, (Handle))                                                        \
+  X(graphExecDestroy, cuGraphExecDestroy, (Handle))
 // clang-format on
 
 /// One of the driver's functions. Calling it turns any result but success into an exception.
@@ -137,6 +170,7 @@ struct Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define ACCORD_DECLARE(name, symbol, parameters) Call<Result parameters> name{#symbol};
   ACCORD_CUDA_FUNCTIONS(ACCORD_DECLARE)
+  ACCORD_CUDA_GRAPH_FUNCTIONS(ACCORD_DECLARE)
 #undef ACCORD_DECLARE
 };
 

@@ -2,11 +2,14 @@
 
 #include "explain/gpus.h"
 #include "runtime/devices/cuda/cuda_api.h"
+#include "runtime/devices/cuda/replayer.h"
 #include "runtime/devices/cuda/stager.h"
 #include "runtime/gpu/gpu_device.h"
 #include "runtime/host.h"
 #include "runtime/machine.h"
 #include "runtime/settings.h"
+
+#include <deque>
 
 namespace accord::runtime::cuda {
 
@@ -81,6 +84,8 @@ public:
 
   void close() override {
     enter();
+    replayer.close();
+    kernels.clear();
     if (stager != nullptr)
       std::exchange(stager, nullptr)->close();
     for (Handle module : std::exchange(modules, {}))
@@ -123,7 +128,10 @@ public:
   }
 
   void free(Space space, Address memory) override {
-    enter();
+    if (space == Space::Managed)
+      enter();
+    else
+      flush();
     if (space == Space::Staging)
       api.memFreeHost(pointerTo(memory));
     else
@@ -164,20 +172,20 @@ public:
   }
 
   bool isIdle(Stream stream) override {
-    enter();
+    flush();
     const Result result = api.streamQuery.unchecked(stream);
     check(result == errorNotReady ? success : result, api.streamQuery.name);
     return result == success;
   }
 
   void order(Stream later, Stream earlier) override {
-    enter();
+    flush();
     api.eventRecord(orderingEvent, earlier);
     api.streamWaitEvent(later, orderingEvent, 0);
   }
 
   void upload(Stream stream, Address device, Address host, Rows rows) override {
-    enter();
+    flush();
     if (isOneCopy(rows)) {
       const Copy2d copy{hostSide(host, rows), deviceSide(device, rows), rows.bytes, rows.count};
       api.memcpy2dAsync(&copy, stream);
@@ -192,7 +200,7 @@ public:
   }
 
   void download(Stream stream, Address host, Address device, Rows rows) override {
-    enter();
+    flush();
     if (isOneCopy(rows)) {
       const Copy2d copy{deviceSide(device, rows), hostSide(host, rows), rows.bytes, rows.count};
       api.memcpy2dAsync(&copy, stream);
@@ -208,29 +216,33 @@ public:
   }
 
   void startDownload(Stream stream, Address staging, Address device, uint64_t bytes) override {
-    enter();
+    flush();
     api.memcpyDtoHAsync(pointerTo(staging), device, bytes, stream);
   }
 
   void copy(Stream stream, Address to, Address from, uint64_t bytes) override {
-    enter();
+    flush();
     api.memcpyAsync(to, from, bytes, stream);
   }
 
   void zero(Stream stream, Range device) override {
-    enter();
+    flush();
     api.memsetD8Async(device.begin, 0, device.size(), stream);
   }
 
   Function load(const image::Kernel &kernel, std::string_view bytes) override {
     enter();
-    Function function{loadFunction(kernel.name, bytes)};
+    Handle handle = loadFunction(kernel.name, bytes);
+    const bool startsEarly = hasGraphs() &&
+                             bytes.find(image::waitsForItsTurn) != std::string_view::npos &&
+                             !getenv("ACCORD_X_NOPDL");
+    Function function{&kernels.emplace_back(LoadedKernel{handle, startsEarly})};
     Limits &limits = function.limits;
     int threads = 0;
     int blocks = 0;
-    api.funcGetAttribute(&threads, functionMaxThreads, function.handle);
+    api.funcGetAttribute(&threads, functionMaxThreads, handle);
     limits.blockThreads = std::bit_floor(std::min<unsigned>(threads, abi::maxBlockThreads));
-    api.occupancy(&blocks, function.handle, static_cast<int>(limits.blockThreads), 0);
+    api.occupancy(&blocks, handle, static_cast<int>(limits.blockThreads), 0);
     limits.residentThreads = std::max(blocks, 1) * limits.blockThreads;
     limits.units = attribute(device, deviceMultiprocessors);
     if ((kernel.flags & image::Kernel::Recursive) != 0 && settings().stackBytes == 0)
@@ -238,14 +250,27 @@ public:
     return function;
   }
 
-  void launch(Stream stream, void *function, const Shape &grid, const Shape &block, void *arguments,
-              uint64_t /*argumentBytes*/) override {
+  void launch(Stream stream, void *function, const Shape &grid, const Shape &block,
+              std::string_view arguments, bool mayHold) override {
+    const KernelLaunch launch{static_cast<const LoadedKernel *>(function), grid, block, arguments};
+    static const bool noGraph = getenv("ACCORD_X_NOGRAPH");
+    if (mayHold && hasGraphs() && !noGraph) {
+      enter();
+      replayer.launch(stream, launch);
+    } else {
+      flush();
+      launch.submit(stream);
+    }
+  }
+
+  void flush() override {
     enter();
-    api.launchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], 0, stream,
-                     &arguments, nullptr);
+    replayer.flush();
   }
 
 private:
+  [[nodiscard]] bool hasGraphs() const { return code.cudaVersion >= firstWithGraphs; }
+
   static void refuseAfterFork() {
     if (machine::isForked()) [[unlikely]]
       fail(Id::GpuAfterFork);
@@ -304,6 +329,8 @@ private:
   Handle orderingEvent = nullptr;
   std::vector<Handle> streams;
   std::vector<Handle> modules;
+  std::deque<LoadedKernel> kernels;
+  Replayer replayer;
   std::unique_ptr<Stager> stager;
   std::atomic<bool> holdsManagedMemory = false;
 };
@@ -351,7 +378,6 @@ Platform findDevices() try {
     return {{}, explain::message(Id::NoNvidiaDriver, library.problem())};
 #define ACCORD_LOOK_UP(name, symbol, parameters) library.lookUp(#symbol, api.name.unchecked);
   ACCORD_CUDA_FUNCTIONS(ACCORD_LOOK_UP)
-#undef ACCORD_LOOK_UP
 
   int version = 0;
   if (api.driverGetVersion.unchecked != nullptr &&
@@ -360,6 +386,10 @@ Platform findDevices() try {
   if (const explain::PtxVersion &oldest = explain::ptxVersions.front();
       version != 0 && version < oldest.cuda)
     fail(Id::DriverTooOld, spellCudaVersion(version), oldest.driver, spellCudaVersion(oldest.cuda));
+  if (version >= firstWithGraphs) {
+    ACCORD_CUDA_GRAPH_FUNCTIONS(ACCORD_LOOK_UP)
+  }
+#undef ACCORD_LOOK_UP
   if (!library.problem().empty())
     fail(Id::DriverCallFailed, "NVIDIA", "dlsym", library.problem());
   api.driverGetVersion(&version);

@@ -203,11 +203,11 @@ public:
     return function;
   }
 
-  void launch(Stream stream, void *function, const Shape &grid, const Shape &block, void *arguments,
-              uint64_t argumentBytes) override {
+  void launch(Stream stream, void *function, const Shape &grid, const Shape &block,
+              std::string_view arguments, bool /*mayHold*/) override {
     auto &kernel = *static_cast<LoadedKernel *>(function);
     declareAllocations(kernel);
-    api().setKernelArg(kernel.handle, 0, argumentBytes, arguments);
+    api().setKernelArg(kernel.handle, 0, arguments.size(), arguments.data());
     std::array<size_t, 3> local{};
     std::array<size_t, 3> global{};
     std::ranges::copy(block, local.begin());

@@ -20,6 +20,8 @@ struct Column {
   uint64_t count;
   uint64_t stride;
   uint32_t bytes;
+  /// The first thread of a grid starts from a lone number's old value, so the total replaces it.
+  uint32_t isLone;
   void (*setIdentity)(Number *);
   void (*fold)(Number *into, const Number *from);
 };
@@ -85,16 +87,20 @@ uint32_t maskOf(uint32_t size) {
 void combineGroup(Number &value, uint32_t size, const Column &column) {
   const uint32_t warp = accord_warp_size();
   const uint32_t mask = maskOf(size);
-#pragma unroll
-  for (uint32_t distance = 16; distance > 0; distance /= 2) {
+  const auto exchange = [&](uint32_t distance) {
     if (distance >= warp || distance >= size)
-      continue;
+      return;
     Number other{};
     forEachWord(column.bytes, [&](int i) {
       other.words[i] = accord_shuffle_xor(mask, value.words[i], distance);
     });
     column.fold(&value, &other);
-  }
+  };
+  exchange(16);
+  exchange(8);
+  exchange(4);
+  exchange(2);
+  exchange(1);
   if (size <= warp && warp > 1)
     return;
 
@@ -117,9 +123,19 @@ void combineGroup(Number &value, uint32_t size, const Column &column) {
   accord_block_barrier();
 }
 
+void combineBlock(Number &value, const Column &column) {
+  const uint32_t size = threadCount();
+  const uint32_t warp = accord_warp_size();
+  __builtin_assume(size >= warp);
+  combineGroup(value, size, column);
+}
+
 void foldInto(char *target, const Number &value, const Column &column) {
-  Number total = load(target, column.bytes);
-  column.fold(&total, &value);
+  Number total = value;
+  if (column.isLone == 0) {
+    total = load(target, column.bytes);
+    column.fold(&total, &value);
+  }
   store(target, total, column.bytes);
 }
 
@@ -147,7 +163,12 @@ uint64_t accord_stride_of_team(uint32_t axis) {
 }
 
 uint64_t accord_lane() { return accord_thread_in_block(0); }
-uint64_t accord_lanes() { return accord_block_size(0); }
+// Saying that it is a power of two turns a division into a shift.
+uint64_t accord_lanes() { return uint64_t{1} << __builtin_ctz(accord_block_size(0)); }
+
+uint32_t accord_is_first_thread() {
+  return static_cast<uint32_t>(blockNumber() + threadNumber() == 0);
+}
 
 /// All copies of one array lie together, so `offset` counts one copy of each array before it.
 char *accord_private_memory(const Header *header, uint32_t isTeams, uint64_t offset,
@@ -171,7 +192,7 @@ uint64_t accord_team_broadcast(uint64_t bits) {
   const uint64_t own = accord_lane() == 0 ? bits : 0;
   Number value{{static_cast<uint32_t>(own), static_cast<uint32_t>(own >> 32)}};
   combineGroup(value, accord_block_size(0),
-               {1, 0, 8, nullptr, [](Number *into, const Number *from) {
+               {1, 0, 8, 1, nullptr, [](Number *into, const Number *from) {
                   into->words[0] |= from->words[0];
                   into->words[1] |= from->words[1];
                 }});
@@ -194,7 +215,7 @@ void accord_publish(const Header *header, uint64_t recordBytes, uint64_t offset,
   char *record = header->partials + (blockNumber() * recordBytes) + offset;
   for (uint64_t i = 0; i < column->count; ++i) {
     Number value = load(values + (i * column->stride), column->bytes);
-    combineGroup(value, threadCount(), *column);
+    combineBlock(value, *column);
     if (threadNumber() == 0)
       store(record + (i * column->stride), value, column->bytes);
   }
@@ -222,6 +243,7 @@ void accord_gather(const Header *header, uint64_t recordBytes, uint64_t offset, 
   const auto foldBlocks = [&](uint64_t element, uint64_t first, uint64_t step) {
     Number total{};
     column->setIdentity(&total);
+#pragma unroll 4
     for (uint64_t block = first; block < blockCount(); block += step) {
       const Number part = load<volatile uint32_t>(header->partials + (block * recordBytes) +
                                                       offset + (element * column->stride),
@@ -234,12 +256,18 @@ void accord_gather(const Header *header, uint64_t recordBytes, uint64_t offset, 
   const uint64_t together = column->count < manyElements ? column->count : 0;
   for (uint64_t i = 0; i < together; ++i) {
     Number total = foldBlocks(i, threadNumber(), threadCount());
-    combineGroup(total, threadCount(), *column);
+    combineBlock(total, *column);
     if (threadNumber() == 0)
       foldInto(target + (i * column->stride), total, *column);
   }
   for (uint64_t i = together + threadNumber(); i < column->count; i += threadCount())
     foldInto(target + (i * column->stride), foldBlocks(i, 0, 1), *column);
+}
+
+void accord_report_finished(const Header *header) {
+  accord_block_barrier();
+  if (threadNumber() == 0 && header->finished != nullptr)
+    __atomic_store_n(header->finished, 1, __ATOMIC_RELEASE);
 }
 
 int acc_on_device(int type) {

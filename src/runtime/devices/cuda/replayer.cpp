@@ -1,0 +1,126 @@
+#include "runtime/devices/cuda/replayer.h"
+
+#include <cstring>
+#include <utility>
+
+namespace accord::runtime::cuda {
+namespace {
+
+/// A multiple of the usual lengths of a time step, so that one graph serves.
+constexpr size_t longestBatch = 48;
+/// Launching a graph costs about as much as this many kernels.
+constexpr size_t shortestGraph = 4;
+constexpr size_t mostGraphs = 64;
+constexpr size_t mostRemembered = 4096;
+
+struct Recorded {
+  const LoadedKernel *kernel;
+  Shape grid;
+  Shape block;
+  uint64_t argumentBytes;
+};
+
+} // namespace
+
+void KernelLaunch::submit(Handle stream) const {
+  const char *parameter = arguments.data();
+  if (!kernel->waitsForItsTurn) {
+    api.launchKernel(kernel->function, grid[0], grid[1], grid[2], block[0], block[1], block[2], 0,
+                     stream, const_cast<void **>(reinterpret_cast<const void **>(&parameter)),
+                     nullptr);
+    return;
+  }
+  LaunchAttribute early{.id = launchEarly, .value = {1}};
+  const LaunchConfig config{grid, block, 0, stream, &early, 1};
+  api.launchKernelEx(&config, kernel->function,
+                     const_cast<void **>(reinterpret_cast<const void **>(&parameter)), nullptr);
+}
+
+void Replayer::launch(Handle destination, const KernelLaunch &launch) {
+  if (destination != stream)
+    flush();
+  stream = destination;
+  const size_t start = batch.size();
+  const Recorded recorded{launch.kernel, launch.grid, launch.block, launch.arguments.size()};
+  batch.append(reinterpret_cast<const char *>(&recorded), sizeof recorded).append(launch.arguments);
+  hashes.push_back((count == 0 ? 0 : hashes.back() * 1000003) ^
+                   std::hash<std::string_view>()(std::string_view(batch).substr(start)));
+
+  const bool wasHolding = count == 0 || isHolding;
+  ++count;
+  isHolding = wasHolding && knownStarts.contains(hashes.back());
+  if (!isHolding)
+    submitHeld(stream, wasHolding ? 0 : start);
+  if (count == longestBatch)
+    endBatch();
+}
+
+void Replayer::submitHeld(Handle destination, size_t first) {
+  for (size_t at = first; at < batch.size();) {
+    Recorded recorded{};
+    std::memcpy(&recorded, &batch[at], sizeof recorded);
+    const std::string_view arguments(&batch[at + sizeof recorded], recorded.argumentBytes);
+    KernelLaunch{recorded.kernel, recorded.grid, recorded.block, arguments}.submit(destination);
+    at += sizeof recorded + arguments.size();
+  }
+}
+
+void Replayer::endBatch() {
+  const size_t length = std::exchange(count, 0);
+  const bool wasHolding = std::exchange(isHolding, false);
+  const auto known = graphs.find(hashes.back());
+  if (wasHolding && known != graphs.end() && known->second.batch == batch) {
+    api.graphLaunch(known->second.executable, stream);
+    ++credit;
+  } else {
+    if (wasHolding)
+      submitHeld(stream, 0);
+    if (length >= shortestGraph && known == graphs.end())
+      learn();
+  }
+  batch.clear();
+  hashes.clear();
+}
+
+/// Building a graph costs as much as launching its kernels a few times, so a program whose batches
+/// come twice and then never again must soon stop paying for them.
+void Replayer::learn() {
+  constexpr int64_t replaysToRepay = 4;
+  if (seenOnce.size() == mostRemembered) {
+    seenOnce.clear();
+    credit = std::max(credit, replaysToRepay);
+  }
+  if (seenOnce.insert(hashes.back()).second || credit <= -replaysToRepay * int64_t{mostGraphs} / 2)
+    return;
+  credit -= replaysToRepay;
+  if (graphs.size() == mostGraphs)
+    forget();
+
+  if (recordingStream == nullptr)
+    api.streamCreate(&recordingStream, streamNonBlocking);
+  Handle graph = nullptr;
+  Handle executable = nullptr;
+  api.beginCapture(recordingStream, captureRelaxed);
+  submitHeld(recordingStream, 0);
+  api.endCapture(recordingStream, &graph);
+  api.graphInstantiate(&executable, graph, 0);
+  api.graphDestroy(graph);
+  graphs.emplace(hashes.back(), Graph{executable, batch});
+  knownStarts.insert(hashes.begin(), hashes.end());
+}
+
+void Replayer::forget() {
+  for (const auto &[hash, graph] : std::exchange(graphs, {}))
+    api.graphExecDestroy(graph.executable);
+  knownStarts.clear();
+}
+
+void Replayer::close() {
+  flush();
+  forget();
+  seenOnce.clear();
+  if (recordingStream != nullptr)
+    api.streamDestroy(std::exchange(recordingStream, nullptr));
+}
+
+} // namespace accord::runtime::cuda

@@ -1,0 +1,13 @@
+// Keeps a kernel's tallies on the stack of each thread that runs it.
+
+#pragma once
+
+namespace llvm {
+class Function;
+}
+
+namespace accord::targets::cpu {
+
+void keepTalliesInThread(llvm::Function &kernel);
+
+} // namespace accord::targets::cpu

@@ -1,0 +1,266 @@
+#include "targets/gpu/staging.h"
+
+#include "ir/analyses.h"
+#include "ir/optimize.h"
+#include "ir/parallel_loop.h"
+#include "targets/gpu/library_calls.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+using namespace llvm;
+
+namespace accord::targets::gpu {
+namespace {
+
+constexpr unsigned mostStagedLoads = 4;
+
+struct SharedLoop {
+  Loop *loop;
+  SmallVector<LoadInst *, 2> loads;
+  uint64_t carriedBytes = 0;
+};
+
+/// Whether any thread can work the value out for any iteration of the grid and of the loop.
+bool isFormula(Value *value, const Loop &loop, const TiledKernel &kernel) {
+  auto *instruction = dyn_cast<Instruction>(value);
+  if (!instruction || is_contained(kernel.index, instruction) ||
+      (kernel.axesOf(value) == 0 && !loop.contains(instruction)))
+    return true;
+  if (auto *phi = dyn_cast<PHINode>(instruction)) {
+    const std::optional<ir::Induction> induction = ir::Induction::of(*phi, loop);
+    return induction && kernel.axesOf(induction->step) == 0 &&
+           isFormula(induction->start, loop, kernel);
+  }
+  return !instruction->mayReadOrWriteMemory() &&
+         all_of(instruction->operand_values(),
+                [&](Value *each) { return isFormula(each, loop, kernel); });
+}
+
+std::optional<SharedLoop> study(const TiledKernel &kernel, ir::Analyses &analyses) {
+  const SmallVector<Loop *, 4> loops = analyses.loops.getLoopsInPreorder();
+  if (kernel.axes() != 2 || loops.size() != 1 || loops.front()->getNumBlocks() != 1 ||
+      !loops.front()->isLoopSimplifyForm() ||
+      isa<SCEVCouldNotCompute>(analyses.evolution.getBackedgeTakenCount(loops.front())))
+    return std::nullopt;
+  SharedLoop shared{loops.front(), {}};
+  unsigned axesRead = 0;
+  for (Instruction &instruction : *shared.loop->getHeader()) {
+    const unsigned axes = kernel.axesOf(&instruction);
+    const uint64_t bytes = instruction.getType()->getPrimitiveSizeInBits() / 8;
+    if (auto *phi = dyn_cast<PHINode>(&instruction); phi && !ir::Induction::of(*phi, *shared.loop))
+      shared.carriedBytes += bytes;
+    if (!instruction.mayReadOrWriteMemory() || axes == 0)
+      continue;
+    auto *load = dyn_cast<LoadInst>(&instruction);
+    if (!load || !load->hasMetadata(LLVMContext::MD_invariant_load) || axes == 3 || bytes == 0 ||
+        bytes > 8 || !isFormula(load->getPointerOperand(), *shared.loop, kernel))
+      return std::nullopt;
+    shared.loads.push_back(load);
+    axesRead |= axes;
+  }
+  return axesRead == 3 && shared.loads.size() <= mostStagedLoads ? std::optional(shared)
+                                                                 : std::nullopt;
+}
+
+/// Whether the loop's steps reach the address without being scaled, so that they read neighbours.
+bool walksWithLoop(Value *value, const Loop &loop) {
+  auto *instruction = dyn_cast<Instruction>(value);
+  if (!instruction || !loop.contains(instruction))
+    return false;
+  if (auto *phi = dyn_cast<PHINode>(instruction))
+    return isa<Constant>(ir::Induction::of(*phi, loop)->step);
+  return instruction->getOpcode() != Instruction::Mul &&
+         any_of(instruction->operand_values(),
+                [&](Value *each) { return walksWithLoop(each, loop); });
+}
+
+class Stager {
+public:
+  Stager(TiledKernel &kernel, const Tile &tile, unsigned chunk, const SharedLoop &shared)
+      : kernel(kernel), tile(tile), chunk(chunk), loop(*shared.loop), loads(shared.loads),
+        builder(loop.getLoopPreheader()->getTerminator()) {}
+
+  void run(Value *lastStep) {
+    last = lastStep;
+    const auto along = [&](unsigned axis) {
+      return callLibrary(builder, "accord_thread_in_block", builder.getInt32Ty(),
+                         builder.getInt32(axis));
+    };
+    Value *row = builder.CreateMul(along(1), builder.getInt32(tile[0].threads), "", true, true);
+    thread = builder.CreateAdd(along(0), row, "", true, true);
+    for (PHINode &phi : loop.getHeader()->phis())
+      if (const std::optional<ir::Induction> induction = ir::Induction::of(phi, loop))
+        inductions.try_emplace(&phi, *induction);
+    for (LoadInst *load : loads)
+      planFetches(*load);
+    fetch(ConstantInt::get(last->getType(), 0));
+
+    BasicBlock *body = loop.getHeader();
+    BasicBlock *before = loop.getLoopPreheader();
+    BasicBlock *top = SplitEdge(before, body);
+    BasicBlock *bottom = body->splitBasicBlock(body->getTerminator(), "chunk.done");
+    auto *repeat = cast<BranchInst>(bottom->getTerminator());
+    BasicBlock *exit = repeat->getSuccessor(repeat->getSuccessor(0) == body ? 1 : 0);
+    body->replacePhiUsesWith(bottom, body);
+
+    builder.SetInsertPoint(top->getTerminator());
+    PHINode *first = builder.CreatePHI(last->getType(), 2, "chunk");
+    SmallVector<std::pair<PHINode *, PHINode *>> carried;
+    for (PHINode &phi : body->phis())
+      carried.emplace_back(&phi, builder.CreatePHI(phi.getType(), 2));
+    Value *left = builder.CreateNUWSub(last, first);
+    Value *next = builder.CreateAdd(first, ConstantInt::get(last->getType(), chunk));
+    Value *isFinal = builder.CreateICmpULT(left, ConstantInt::get(last->getType(), chunk));
+    Value *steps = builder.CreateSelect(
+        isFinal,
+        builder.CreateAdd(builder.CreateZExtOrTrunc(left, builder.getInt32Ty()),
+                          builder.getInt32(1)),
+        builder.getInt32(chunk));
+    share();
+    fetch(next);
+    readFromBlock(body, top, bottom, steps);
+
+    builder.SetInsertPoint(repeat);
+    builder.CreateCondBr(isFinal, exit, top);
+    repeat->eraseFromParent();
+    first->addIncoming(ConstantInt::get(last->getType(), 0), before);
+    first->addIncoming(next, bottom);
+    for (auto [inner, outer] : carried) {
+      outer->addIncoming(inner->getIncomingValueForBlock(top), before);
+      outer->addIncoming(inner->getIncomingValueForBlock(body), bottom);
+      inner->setIncomingValueForBlock(top, outer);
+    }
+  }
+
+private:
+  /// One value that this thread fetches for each chunk.
+  struct Fetch {
+    LoadInst *load;
+    Value *place;
+    Value *step;
+    AllocaInst *held;
+  };
+
+  [[nodiscard]] unsigned axisOf(const LoadInst &load) const { return kernel.axesOf(&load) / 2; }
+
+  /// Padding keeps threads that write one column out of each other's banks.
+  [[nodiscard]] unsigned pitchOf(const LoadInst &load) const {
+    return tile.at(axisOf(load)).width() + 4;
+  }
+
+  Value *sharedAddress(LoadInst &load, Value *step, Value *place) {
+    Value *row = builder.CreateMul(step, builder.getInt32(pitchOf(load)), "", true, true);
+    return builder.CreateInBoundsGEP(
+        load.getType(), builder.CreateInBoundsGEP(load.getType(), arrays[&load], row), place);
+  }
+
+  void planFetches(LoadInst &load) {
+    const unsigned width = tile.at(axisOf(load)).width();
+    const unsigned threads = tile[0].threads * tile[1].threads;
+    arrays[&load] =
+        createBlockArray(*load.getModule(), load.getType(), uint64_t{chunk} * pitchOf(load));
+    const bool stepsFirst = walksWithLoop(load.getPointerOperand(), loop);
+    const unsigned side = stepsFirst ? chunk : width;
+    Value *near = builder.CreateURem(thread, builder.getInt32(side));
+    Value *across = builder.CreateUDiv(thread, builder.getInt32(side));
+    for (unsigned number = 0; number < chunk * width; number += threads) {
+      Value *far = builder.CreateAdd(across, builder.getInt32(number / side), "", true, true);
+      auto *held =
+          new AllocaInst(load.getType(), 0, "fetched", kernel.kernel.getEntryBlock().begin());
+      fetches.push_back({&load, stepsFirst ? far : near, stepsFirst ? near : far, held});
+    }
+  }
+
+  Value *rewrite(Value *value, Value *index, Value *step) {
+    auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction || (kernel.axesOf(value) == 0 && !loop.contains(instruction)))
+      return value;
+    if (is_contained(kernel.index, instruction))
+      return index;
+    if (auto *phi = dyn_cast<PHINode>(instruction)) {
+      ir::Induction induction = inductions.at(phi);
+      induction.start = rewrite(induction.start, index, step);
+      return induction.valueAt(builder, step);
+    }
+    Instruction *copy = instruction->clone();
+    for (Use &operand : copy->operands())
+      operand = rewrite(operand, index, step);
+    return builder.Insert(copy);
+  }
+
+  /// Past the loop's end it reads the last step again, which is always there to be read.
+  void fetch(Value *first) {
+    for (const Fetch &each : fetches) {
+      Value *index =
+          builder.CreateAdd(kernel.start.at(axisOf(*each.load)), each.place, "", true, true);
+      Value *step = builder.CreateBinaryIntrinsic(
+          Intrinsic::umin,
+          builder.CreateAdd(first, builder.CreateZExtOrTrunc(each.step, last->getType())), last);
+      builder.CreateStore(rewrite(each.load, index, step), each.held);
+    }
+  }
+
+  void share() {
+    callLibrary(builder, "accord_block_barrier", builder.getVoidTy());
+    for (const Fetch &each : fetches)
+      builder.CreateStore(builder.CreateLoad(each.load->getType(), each.held),
+                          sharedAddress(*each.load, each.step, each.place));
+    callLibrary(builder, "accord_block_barrier", builder.getVoidTy());
+  }
+
+  void readFromBlock(BasicBlock *body, BasicBlock *top, BasicBlock *bottom, Value *steps) {
+    builder.SetInsertPoint(body, body->begin());
+    PHINode *step = builder.CreatePHI(builder.getInt32Ty(), 2, "step");
+    for (LoadInst *load : loads) {
+      builder.SetInsertPoint(load);
+      load->replaceAllUsesWith(builder.CreateLoad(
+          load->getType(), sharedAddress(*load, step, kernel.place.at(axisOf(*load)))));
+      load->eraseFromParent();
+    }
+    Instruction *onwards = body->getTerminator();
+    builder.SetInsertPoint(onwards);
+    Value *next = builder.CreateAdd(step, builder.getInt32(1), "", true, true);
+    ir::askToUnroll(*builder.CreateCondBr(builder.CreateICmpULT(next, steps), body, bottom), 8);
+    onwards->eraseFromParent();
+    step->addIncoming(builder.getInt32(0), top);
+    step->addIncoming(next, body);
+  }
+
+  TiledKernel &kernel;
+  const Tile &tile;
+  unsigned chunk;
+  Loop &loop;
+  ArrayRef<LoadInst *> loads;
+  IRBuilder<> builder;
+  Value *last = nullptr;
+  Value *thread = nullptr;
+  DenseMap<PHINode *, ir::Induction> inductions;
+  DenseMap<LoadInst *, GlobalVariable *> arrays;
+  SmallVector<Fetch> fetches;
+};
+
+} // namespace
+
+std::optional<uint64_t> findSharedLoop(TiledKernel &kernel) {
+  ir::runPasses(kernel.kernel, "loop-simplify");
+  kernel.findDependences();
+  ir::Analyses analyses(kernel.kernel);
+  const std::optional<SharedLoop> shared = study(kernel, analyses);
+  return shared ? std::optional(shared->carriedBytes) : std::nullopt;
+}
+
+void stageSharedLoop(TiledKernel &kernel, const Tile &tile, unsigned chunk) {
+  ir::Analyses analyses(kernel.kernel);
+  const SharedLoop shared = *study(kernel, analyses);
+  const SCEV *last = analyses.evolution.getBackedgeTakenCount(shared.loop);
+  Value *lastStep =
+      SCEVExpander(analyses.evolution, "last", /*PreserveLCSSA=*/false)
+          .expandCodeFor(last, last->getType(), shared.loop->getLoopPreheader()->getTerminator());
+  Stager(kernel, tile, chunk, shared).run(lastStep);
+  ir::removeDeadCode(kernel.kernel);
+  kernel.findDependences();
+}
+
+} // namespace accord::targets::gpu

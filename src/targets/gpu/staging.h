@@ -1,0 +1,19 @@
+// Passes what a tile's inner loop reads through the memory that its block shares.
+//
+// In a loop like a matrix product's, one array is read by row and another by column, so every value
+// is wanted by a whole row or column of the block's threads. The loop is cut into chunks. For each,
+// the threads fetch its values together, once, while they are still computing the chunk before.
+
+#pragma once
+
+#include "targets/gpu/tile.h"
+
+namespace accord::targets::gpu {
+
+/// If the kernel has such a loop, the bytes that one iteration of the grid carries through it.
+std::optional<uint64_t> findSharedLoop(TiledKernel &kernel);
+
+/// Comes between TiledKernel::placeBlock and TiledKernel::interleave.
+void stageSharedLoop(TiledKernel &kernel, const Tile &tile, unsigned chunk);
+
+} // namespace accord::targets::gpu

@@ -1,0 +1,283 @@
+#include "targets/gpu/tile.h"
+
+#include "image/abi.h"
+#include "ir/analyses.h"
+#include "ir/kernel.h"
+#include "ir/markers.h"
+#include "ir/optimize.h"
+#include "ir/parallel_loop.h"
+#include "targets/gpu/library_calls.h"
+#include "targets/gpu/schedule.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
+using namespace llvm;
+
+namespace accord::targets::gpu {
+namespace {
+
+using ir::ParallelLoop;
+using ir::Role;
+
+constexpr unsigned bothAxes = 3;
+
+/// An opaque number that no pass removes or moves.
+Instruction *createPlaceholder(IRBuilderBase &builder) {
+  CallInst *call = callLibrary(builder, "accord_placeholder", builder.getInt32Ty());
+  call->setOnlyAccessesInaccessibleMemory();
+  call->setDoesNotThrow();
+  call->addFnAttr(Attribute::WillReturn);
+  call->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, INT32_MAX)));
+  return call;
+}
+
+Value *ask(IRBuilderBase &builder, StringRef question, unsigned axis) {
+  return callLibrary(builder, question, builder.getInt32Ty(), builder.getInt32(axis));
+}
+
+/// Where the block would start if the edge did not push it back.
+Value *startInTurn(IRBuilderBase &builder, const Tile &tile, unsigned axis) {
+  return builder.CreateNUWMul(ask(builder, "accord_block_in_grid", axis),
+                              builder.getInt32(tile.at(axis).width()));
+}
+
+/// Loops over a small window are unrolled whole, so that neighbouring iterations share their loads.
+void unrollShortLoops(Function &kernel) {
+  constexpr unsigned largestUnrolled = 2000;
+  ir::Analyses analyses(kernel);
+  for (Loop *outermost : analyses.loops) {
+    uint64_t size = 0;
+    for (BasicBlock *block : outermost->blocks()) {
+      uint64_t repeats = block->size();
+      for (Loop *loop = analyses.loops.getLoopFor(block); loop; loop = loop->getParentLoop()) {
+        const unsigned count = analyses.evolution.getSmallConstantTripCount(loop);
+        repeats = SaturatingMultiply<uint64_t>(repeats, count != 0 ? count : largestUnrolled);
+      }
+      size = SaturatingAdd(size, repeats);
+    }
+    if (size < largestUnrolled)
+      for (Loop *loop : outermost->getLoopsInPreorder())
+        addStringMetadataToLoop(loop, "llvm.loop.unroll.count",
+                                analyses.evolution.getSmallConstantTripCount(loop));
+  }
+  ir::runPasses(kernel, "loop(loop-unroll-full),sroa,instsimplify,simplifycfg,early-cse,adce");
+}
+
+/// The edge block repeats iterations of its neighbour, and may read what that one is writing. It
+/// throws the results away, but must not follow them to an address.
+bool mayBecomeAddress(const LoadInst &load) {
+  SmallSetVector<const Value *, 16> reached;
+  reached.insert(&load);
+  for (size_t i = 0; i < reached.size(); ++i)
+    for (const User *user : reached[i]->users()) {
+      if (user->getType()->isPointerTy())
+        return true;
+      reached.insert(user);
+    }
+  return load.getType()->isPointerTy();
+}
+
+/// The copies of each instruction, one for each iteration that it depends on.
+class Copies {
+public:
+  Copies(const TiledKernel &kernel, const Tile &tile) : kernel(kernel), tile(tile) {}
+
+  struct Position {
+    std::array<unsigned, 2> along;
+  };
+
+  [[nodiscard]] SmallVector<Position> positionsOf(const Value *value) const {
+    const unsigned axes = kernel.axesOf(value);
+    SmallVector<Position> positions;
+    for (unsigned row = 0; row < ((axes & 2) != 0 ? tile[1].iterations : 1); ++row)
+      for (unsigned column = 0; column < ((axes & 1) != 0 ? tile[0].iterations : 1); ++column)
+        positions.push_back({{column, row}});
+    return positions;
+  }
+
+  Value *&at(Value *value, Position position) {
+    const unsigned axes = kernel.axesOf(value);
+    return copies
+        .try_emplace({value, (axes & 1) != 0 ? position.along[0] : 0,
+                      (axes & 2) != 0 ? position.along[1] : 0},
+                     value)
+        .first->second;
+  }
+
+private:
+  const TiledKernel &kernel;
+  const Tile &tile;
+  DenseMap<std::tuple<Value *, unsigned, unsigned>, Value *> copies;
+};
+
+} // namespace
+
+TiledKernel::TiledKernel(Function &kernel) : kernel(kernel) {
+  SmallVector<CallInst *> grid;
+  const SmallVector<CallInst *> markers = ir::markersIn(kernel, ir::Marker::Loop);
+  for (CallInst *marker : reverse(markers)) {
+    if (ir::roleOf(*marker) < Role::Team)
+      grid.push_back(marker);
+    else
+      ParallelLoop::runInOrder(marker);
+  }
+  IRBuilder<> builder(kernel.getEntryBlock().getTerminator());
+  for (CallInst *marker : grid)
+    ir::withLoopOf(marker, [&](const ParallelLoop &loop) {
+      append_range(reductions, loop.reductions());
+      const auto axis = static_cast<unsigned>(loop.role());
+      if (loop.role() == Role::Axis2) {
+        loop.runOneIteration(
+            builder.CreateZExt(ask(builder, "accord_block_in_grid", axis), builder.getInt64Ty()));
+        return;
+      }
+      index.at(axis) = createPlaceholder(builder);
+      loop.runOneIteration(builder.CreateZExt(index.at(axis), builder.getInt64Ty()));
+    });
+  ir::runPasses(kernel,
+                "simplifycfg,sroa,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm)");
+  unrollShortLoops(kernel);
+  findDependences();
+  isSuitable = check();
+}
+
+void TiledKernel::findDependences() {
+  dependence.clear();
+  SmallVector<const Value *> pending;
+  const auto add = [&](const Value *value, unsigned axes) {
+    if (value && (std::exchange(dependence[value], dependence[value] | axes) & axes) != axes)
+      pending.push_back(value);
+  };
+  for (const unsigned axis : {0, 1}) {
+    add(index.at(axis), 1U << axis);
+    add(place.at(axis), 1U << axis);
+  }
+  for (const ir::LoopReduction &reduction : reductions)
+    add(reduction.partial(), bothAxes);
+  while (!pending.empty()) {
+    const Value *value = pending.pop_back_val();
+    for (const User *user : value->users())
+      if (!ir::isAnyMarker(user))
+        add(user, dependence.lookup(value));
+  }
+}
+
+bool TiledKernel::check() {
+  const auto isPartial = [&](const Value *memory) {
+    return any_of(reductions,
+                  [&](const ir::LoopReduction &each) { return each.partial() == memory; });
+  };
+  if (!all_of(reductions, [](const ir::LoopReduction &each) { return each.scalarType(); }))
+    return false;
+  return all_of(instructions(kernel), [&](const Instruction &instruction) {
+    if (instruction.isTerminator())
+      return axesOf(&instruction) == 0 && !isa<UnreachableInst>(instruction);
+    if (isa<AllocaInst>(instruction))
+      return isPartial(&instruction);
+    if (const auto *load = dyn_cast<LoadInst>(&instruction); load && axesOf(load) != 0)
+      return load->isSimple() &&
+             (load->hasMetadata(LLVMContext::MD_invariant_load) || !mayBecomeAddress(*load));
+    if (const auto *store = dyn_cast<StoreInst>(&instruction))
+      return store->isSimple() && axesOf(store->getPointerOperand()) >= (index[1] ? bothAxes : 1);
+    if (ir::isMarker(&instruction, ir::Marker::Loop) ||
+        ir::isMarker(&instruction, ir::Marker::Reduction))
+      return true;
+    const auto *call = dyn_cast<CallInst>(&instruction);
+    if (call && call->getCalledOperand()->getName().starts_with("accord_"))
+      return true;
+    const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+    return !instruction.mayHaveSideEffects() || (intrinsic && intrinsic->isAssumeLikeIntrinsic());
+  });
+}
+
+void TiledKernel::placeBlock(const Tile &tile) {
+  IRBuilder<> builder(kernel.getContext());
+  builder.SetInsertPointPastAllocas(&kernel);
+  for (unsigned axis = 0; axis < axes(); ++axis) {
+    Value *width = builder.getInt32(tile.at(axis).width());
+    Value *count = ir::loadHeader(builder, builder.getInt32Ty(),
+                                  offsetof(abi::Header, end) + (axis * sizeof(uint64_t)));
+    start.at(axis) = builder.CreateBinaryIntrinsic(
+        Intrinsic::umin, startInTurn(builder, tile, axis), builder.CreateNUWSub(count, width));
+    place.at(axis) = createPlaceholder(builder);
+  }
+  findDependences();
+}
+
+void TiledKernel::interleave(const Tile &tile) {
+  Copies copies(*this, tile);
+  std::array<SmallVector<Value *>, 2> isOwn;
+  for (unsigned axis = 0; axis < axes(); ++axis) {
+    const AxisTile &along = tile.at(axis);
+    IRBuilder<> builder(place.at(axis));
+    Value *own = builder.CreateMul(ask(builder, "accord_thread_in_block", axis),
+                                   builder.getInt32(along.run), "", true, true);
+    Value *repeated = builder.CreateNUWSub(startInTurn(builder, tile, axis), start.at(axis));
+    Value *first = builder.CreateAdd(start.at(axis), own, "", true, true);
+    for (unsigned i = 0; i < along.iterations; ++i) {
+      Value *step = builder.getInt32((i / along.run * along.run * along.threads) + (i % along.run));
+      Value *here = builder.CreateAdd(own, step, "", true, true);
+      copies.at(place.at(axis), {{i, i}}) = here;
+      copies.at(index.at(axis), {{i, i}}) = builder.CreateAdd(first, step, "", true, true);
+      isOwn.at(axis).push_back(builder.CreateICmpUGE(here, repeated));
+    }
+  }
+
+  SmallVector<Instruction *> originals;
+  for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&kernel))
+    for (Instruction &instruction : *block)
+      if (axesOf(&instruction) != 0)
+        originals.push_back(&instruction);
+  const auto isPlaceholder = [&](Instruction *each) {
+    return is_contained(index, each) || is_contained(place, each);
+  };
+  for (Instruction *original : make_filter_range(originals, std::not_fn(isPlaceholder)))
+    for (const Copies::Position position : copies.positionsOf(original)) {
+      Instruction *copy = original->clone();
+      copy->insertBefore(original->getIterator());
+      copies.at(original, position) = copy;
+    }
+  SmallVector<std::pair<StoreInst *, Value *>> stores;
+  for (Instruction *original : make_filter_range(originals, std::not_fn(isPlaceholder)))
+    for (const Copies::Position position : copies.positionsOf(original)) {
+      auto *copy = cast<Instruction>(copies.at(original, position));
+      for (Use &operand : copy->operands())
+        operand = copies.at(operand, position);
+      if (auto *store = dyn_cast<StoreInst>(copy)) {
+        Value *own = isOwn[0][position.along[0]];
+        stores.emplace_back(
+            store, index[1] ? IRBuilder<>(store).CreateAnd(own, isOwn[1][position.along[1]]) : own);
+      }
+    }
+  for (auto [store, own] : stores)
+    store->moveBefore(SplitBlockAndInsertIfThen(own, store, /*Unreachable=*/false)->getIterator());
+
+  // Each iteration of the tile has a partial result of its own.
+  Instruction *before = reductions.empty() ? nullptr : reductions.back().marker();
+  Instruction *after = ir::returnOf(kernel);
+  SmallPtrSet<Value *, 4> partials;
+  for (const ir::LoopReduction &reduction : reductions) {
+    partials.insert(reduction.partial());
+    for (const Copies::Position position : copies.positionsOf(reduction.partial())) {
+      Value *own = copies.at(reduction.partial(), position);
+      reduction.emitIdentity(own, before);
+      reduction.emitFold(reduction.partial(), own, after);
+    }
+  }
+  for (Instruction *original : originals)
+    if (!partials.contains(original)) {
+      original->replaceAllUsesWith(PoisonValue::get(original->getType()));
+      original->eraseFromParent();
+    }
+  if (!reductions.empty())
+    reduceOverGrid(reductions, before, after, /*hasTeams=*/false);
+  for (CallInst *marker : ir::markersIn(kernel, ir::Marker::Loop))
+    marker->eraseFromParent();
+}
+
+} // namespace accord::targets::gpu

@@ -1,0 +1,99 @@
+#include "targets/tallies.h"
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/KnownBits.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+
+namespace accord::targets {
+namespace {
+
+/// Whether the pointer is used for nothing but these additions.
+bool isOnlyAddedTo(Value *pointer, const Tally &tally) {
+  return all_of(pointer->users(), [&](User *user) {
+    return is_contained(tally.additions, user) ||
+           (isa<GetElementPtrInst>(user) && isOnlyAddedTo(user, tally));
+  });
+}
+
+uint64_t reachOf(const AtomicRMWInst &addition, const Value *counters) {
+  const DataLayout &layout = addition.getDataLayout();
+  ConstantRange bytes(APInt(64, 0));
+  for (const Value *pointer = addition.getPointerOperand(); pointer != counters;) {
+    const auto *element = cast<GEPOperator>(pointer);
+    SmallMapVector<Value *, APInt, 4> scaled;
+    APInt fixed(64, 0);
+    element->collectOffset(layout, 64, scaled, fixed);
+    bytes = bytes.add(fixed);
+    for (auto &[index, scale] : scaled)
+      bytes = bytes.add(ConstantRange::fromKnownBits(computeKnownBits(index, layout), false)
+                            .sextOrTrunc(64)
+                            .multiply(scale));
+    pointer = element->getPointerOperand();
+  }
+  return (bytes.getUnsignedMax().getZExtValue() / layout.getTypeStoreSize(addition.getType())) + 1;
+}
+
+} // namespace
+
+SmallVector<Tally, 1> findTallies(Function &kernel) {
+  MapVector<Value *, Tally> found;
+  for (Instruction &instruction : instructions(kernel)) {
+    auto *addition = dyn_cast<AtomicRMWInst>(&instruction);
+    if (!addition || addition->getOperation() != AtomicRMWInst::Add || !addition->use_empty() ||
+        addition->getType()->getIntegerBitWidth() < 32)
+      continue;
+    auto *counters = dyn_cast<LoadInst>(getUnderlyingObject(addition->getPointerOperand(), 0));
+    if (!counters || getUnderlyingObject(counters->getPointerOperand()) != kernel.getArg(1))
+      continue;
+    auto *type = cast<IntegerType>(addition->getType());
+    Tally &tally = found.try_emplace(counters, Tally{counters, type, {}, 0}).first->second;
+    if (tally.type == type)
+      tally.additions.push_back(addition);
+  }
+
+  SmallVector<Tally, 1> tallies;
+  for (Tally &tally : make_second_range(found)) {
+    if (!isOnlyAddedTo(tally.counters, tally))
+      continue;
+    for (const AtomicRMWInst *addition : tally.additions)
+      tally.reach = std::max(tally.reach, reachOf(*addition, tally.counters));
+    tallies.push_back(tally);
+  }
+  return tallies;
+}
+
+void Tally::redirect(uint64_t kept,
+                     function_ref<void(IRBuilderBase &, Value *, Value *)> addNearby) const {
+  const unsigned bytes = type->getBitWidth() / 8;
+  for (AtomicRMWInst *addition : additions) {
+    IRBuilder<> builder(addition);
+    Value *offset =
+        builder.CreatePtrDiff(builder.getInt8Ty(), addition->getPointerOperand(), counters);
+    // Rotating sends an offset that is not a whole number of counters out of range too.
+    Value *index = builder.CreateIntrinsic(Intrinsic::fshr, builder.getInt64Ty(),
+                                           {offset, offset, builder.getInt64(Log2_32(bytes))});
+    Value *isNearby =
+        reach <= kept ? builder.getTrue() : builder.CreateICmpULT(index, builder.getInt64(kept));
+    Instruction *nearby = nullptr;
+    Instruction *distant = nullptr;
+    SplitBlockAndInsertIfThenElse(isNearby, addition, &nearby, &distant);
+    addition->moveBefore(distant->getIterator());
+    builder.SetInsertPoint(nearby);
+    addNearby(builder, builder.CreateLShr(offset, Log2_32(bytes), "", /*isExact=*/true),
+              addition->getValOperand());
+  }
+}
+
+void Tally::emitFlush(IRBuilderBase &builder, Value *index, Value *amount) const {
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(
+      builder.CreateIsNotNull(amount), builder.GetInsertPoint(), /*Unreachable=*/false));
+  builder.CreateAtomicRMW(AtomicRMWInst::Add, builder.CreateGEP(type, counters, index), amount,
+                          std::nullopt, AtomicOrdering::Monotonic);
+}
+
+} // namespace accord::targets
