@@ -28,6 +28,10 @@ void widenIntegers(llvm::Function &function);
 /// Holds each 128-bit integer in two 64-bit ones.
 void splitIntegers(llvm::Function &function);
 
+/// Does in bytes all but logic on booleans, which are not numbers in SPIR-V. The back end converts
+/// a signed `true` to 1.0, for one.
+void widenBooleans(llvm::Function &function);
+
 /// Turns each constant into an array of words in global memory. One that holds pointers, which a
 /// module cannot, is copied to private memory and completed there as the kernel starts.
 void flattenConstants(llvm::Function &kernel);

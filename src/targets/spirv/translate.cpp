@@ -42,6 +42,7 @@ void lowerValues(Function &function) {
   widenIntegers(function);
   splitIntegers(function);
   ir::runPasses(function, "scalarizer<load-store>,instsimplify,fix-irreducible");
+  widenBooleans(function);
 }
 
 /// The back end reads a function's attributes and metadata as requests, and ours are not for it.

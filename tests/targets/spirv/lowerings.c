@@ -104,6 +104,16 @@ static Word oddIntegers(Word a, Word b) {
 }
 TEST_AGREES(oddIntegers)
 
+static Word booleans(Word a, Word b) {
+  bool x = a & 1, y = a & 2;
+  for (Word i = 0; i < b % 5; i++) {
+    x = x != (y < (i == 2));
+    y = y >= x;
+  }
+  return (Word)(10 + 2.0 * x + (double)-y);
+}
+TEST_AGREES(booleans)
+
 static Word floatClasses(Word a, Word b) {
   double x, y;
   memcpy(&x, &a, sizeof x);
