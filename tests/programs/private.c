@@ -189,3 +189,19 @@ TEST(privateOnTheRegion) {
   }
   CHECK_EACH(k, 3500, out[k / 100][k % 100], k / 100 + 99 - k % 100);
 }
+
+TEST(membersBehindAComputedIndex) {
+  struct {
+    int scratch[4], total;
+  } cells[3] = {0};
+  int k = opaque(1), out[4];
+#pragma acc parallel loop private(cells[k + 1].scratch) reduction(+ : cells[k].total) copyout(out)
+  for (int i = 0; i < 4; i++) {
+    cells[k + 1].scratch[i] = i + 1;
+    out[i] = cells[k + 1].scratch[i];
+    cells[k].total += i;
+  }
+  CHECK_EACH(i, 4, out[i], i + 1);
+  CHECK_EACH(i, 4, cells[2].scratch[i], 0);
+  CHECK_EQUAL(cells[1].total, 6);
+}

@@ -23,14 +23,18 @@ bool isThreadLocalAddress(const Value *value) {
   return call && call->getIntrinsicID() == Intrinsic::threadlocal_address;
 }
 
+bool isStepToAddress(const Value *value) {
+  return isa<LoadInst, GetElementPtrInst, CastInst, BinaryOperator>(value);
+}
+
 /// Clang writes the same expression the same way each time, so two addresses of one variable are
-/// the same chain of loads and constant offsets from the same value.
+/// the same chain of loads and arithmetic from the same values.
 bool isSameAddress(const Value *left, const Value *right) {
   if (left == right)
     return true;
   const auto *a = dyn_cast<Instruction>(left);
   const auto *b = dyn_cast<Instruction>(right);
-  if (!a || !b || !(isa<LoadInst, GetElementPtrInst>(a) || isThreadLocalAddress(a)) ||
+  if (!a || !b || !(isStepToAddress(a) || isThreadLocalAddress(a)) ||
       !a->isSameOperationAs(b, Instruction::CompareIgnoringAlignment))
     return false;
   return std::ranges::equal(a->operand_values(), b->operand_values(), isSameAddress);
@@ -135,7 +139,7 @@ std::optional<Statement> Site::isolate() const {
 }
 
 bool canRedirect(const Value *address) {
-  if (isa<LoadInst, GetElementPtrInst>(address))
+  if (isStepToAddress(address))
     return all_of(cast<Instruction>(address)->operand_values(), canRedirect);
   return !isa<CallBase>(address) || isThreadLocalAddress(address) || ir::isAnyMarker(address);
 }
