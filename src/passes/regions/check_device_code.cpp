@@ -35,9 +35,9 @@ std::optional<explain::Message> checkCall(const CallBase &call, const DeviceLibr
   const std::string name = ir::readableName(*callee);
   if (isLoweredLibraryCall(*callee))
     return message(Id::FileOnDevice, name);
-  if (callee->getName().ends_with(".region") || callee->getName() == "accord_use_device")
+  if (callee->getName() == "accord_use_device")
     return message(Id::ConstructInRoutine);
-  if (callee->getName() == "__cxa_guard_acquire")
+  if (callee->getName().starts_with("__cxa_guard_"))
     return message(Id::StaticLocalOnDevice);
   if (!callee->isDeclaration())
     return message(Id::CannotInline, name);
@@ -54,6 +54,9 @@ std::optional<explain::Message> check(Instruction &instruction, const DeviceLibr
     return value->getType()->isX86_FP80Ty() || value->getType()->isFP128Ty();
   };
   Function &function = *instruction.getFunction();
+  if (const Function *callee = namedCallee(instruction);
+      callee && callee->hasFnAttribute(ir::regionAttribute))
+    return message(Id::ConstructInRoutine);
   if (const auto *call = dyn_cast<CallBase>(&instruction); call && library.isForGpu())
     if (std::optional<explain::Message> problem = checkCall(*call, library))
       return problem;

@@ -43,6 +43,7 @@ SmallSetVector<Function *, 16> reachableFrom(Function &function) {
         reached.insert(ir::deviceVersionOf(*callee));
   };
   visit(function);
+  // NOLINTNEXTLINE(modernize-loop-convert): it grows
   for (size_t i = 0; i < reached.size(); ++i)
     visit(*reached[i]);
   return reached;
@@ -97,7 +98,8 @@ bool Inliner::inlineDirectCalls(Function &function) {
   bool changed = false;
   for (CallBase *call : callsIn(function)) {
     Function *named = namedCallee(*call);
-    if (!named || named->hasFnAttribute(preparedAttribute) || isLoweredLibraryCall(*named))
+    if (!named || named->hasFnAttribute(preparedAttribute) || isLoweredLibraryCall(*named) ||
+        named->hasFnAttribute(ir::regionAttribute))
       continue;
     Function *callee = ir::deviceVersionOf(*ir::deviceVersionOf(*named));
     if (callee->isDeclaration()) {
@@ -140,7 +142,8 @@ SmallVector<Function *> Inliner::targetsOf(CallBase &call) {
   const bool isKnown = all_of(origins, IsaPred<Function>);
 
   const auto canRun = [&](Function *function) {
-    return !function->isDeclaration() || library.provides(*function);
+    return function->isDeclaration() ? library.provides(*function)
+                                     : !function->hasFnAttribute(ir::regionAttribute);
   };
   SmallVector<Function *> targets;
   for (Function &candidate : *call.getModule()) {
