@@ -23,13 +23,20 @@ public:
     findLaunchers();
     SmallVector<Function *> originals = to_vector(launchers);
     for (Function *function : originals)
-      if (!function->hasLocalLinkage() || function->hasAddressTaken())
+      if (!function->hasLocalLinkage() || function->hasAddressTaken() ||
+          any_of(function->users(), isTailCall))
         giveKnownCallersACopy(*function);
     for (Function *function : launchers)
       placeWaits(*function);
   }
 
 private:
+  /// No wait can follow such a call, so its callee must do the waiting.
+  static bool isTailCall(const User *user) {
+    const auto *call = dyn_cast<CallInst>(user);
+    return call && call->isMustTailCall();
+  }
+
   static Function *calleeOf(const Instruction &instruction) {
     const auto *call = dyn_cast<CallBase>(&instruction);
     Function *callee = call ? call->getCalledFunction() : nullptr;
@@ -44,6 +51,7 @@ private:
           launchers.insert(call->getFunction());
     };
     addCallersOf(leave);
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows
     for (size_t i = 0; i < launchers.size(); ++i)
       addCallersOf(*launchers[i]);
   }
@@ -53,7 +61,7 @@ private:
     waitsOnReturn.insert(&function);
     const auto isKnownCall = [&](Use &use) {
       auto *call = dyn_cast<CallBase>(use.getUser());
-      return call && call->isCallee(&use) && calleeOf(*call) == &function;
+      return call && call->isCallee(&use) && calleeOf(*call) == &function && !isTailCall(call);
     };
     if (none_of(function.uses(), isKnownCall) ||
         any_of(function, std::mem_fn(&BasicBlock::hasAddressTaken)))
@@ -114,6 +122,7 @@ private:
     for (Instruction &instruction : instructions(function))
       if (mayLeaveRunning(instruction))
         goOnAfter(instruction);
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows
     for (size_t i = 0; i < starts.size(); ++i)
       for (Instruction *at = starts[i]; at; at = at->getNextNode()) {
         if (couldTell(*at) || (isa<ReturnInst>(at) && waitsOnReturn.contains(&function))) {

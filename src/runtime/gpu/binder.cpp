@@ -169,6 +169,7 @@ bool Binder::bind(Context &context, Queue &queue, Scopes scopes, std::span<Root>
       return;
     root.device = pointerTo(addressOf(root.host) + place.mapping->offset);
     place.mapping->users |= queue.bit();
+    usesProgramsMemory |= place.mapping->block == 0;
     if (has(root, Root::Written))
       written.push_back(touchedIn(place.host, root).moved(place.mapping->offset));
   });
@@ -205,13 +206,14 @@ void Binder::forgetWritten(Context &context, const Queue &queue) const {
 }
 
 bool Binder::mayReachHostMemory() const {
-  return writesAnywhere || managed::isInUse() ||
+  return writesAnywhere || usesProgramsMemory || managed::isInUse() ||
          std::ranges::any_of(places, [](const Place &place) { return place.home == Home::Device; });
 }
 
 void Binder::release(Context &context, Queue &queue) {
   copies.copyOut(context.queues, context.data, queue);
   written.clear();
+  usesProgramsMemory = false;
   writesAnywhere = false;
 }
 

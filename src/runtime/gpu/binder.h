@@ -60,6 +60,8 @@ private:
   /// Device addresses.
   std::vector<Range> written;
   bool writesAnywhere = false;
+  /// What acc_map_data was given may be managed or page-locked memory, which the host can read.
+  bool usesProgramsMemory = false;
 };
 
 /// The host bytes of the present data that a pointer leads to; empty if there is none. Where
