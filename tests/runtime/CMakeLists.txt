@@ -33,13 +33,17 @@ add_executable(accord_runtime_tests
   data_test.cpp
   device_test.cpp
   image_test.cpp
+  launch_test.cpp
   loading_test.cpp
   parts_test.cpp
   region_test.cpp
   shapes_test.cpp
   tool_test.cpp
+  variant_test.cpp
   vendor_headers_test.cpp)
 target_link_libraries(accord_runtime_tests PRIVATE accord_test_support GTest::gtest_main)
+# A setuid program may not find its libraries through $ORIGIN.
+set_target_properties(accord_runtime_tests PROPERTIES BUILD_RPATH_USE_ORIGIN OFF)
 add_dependencies(accord_runtime_tests accord_tool accord_managed_program)
 target_compile_definitions(accord_runtime_tests PRIVATE
   ACCORD_TOOL="$<TARGET_FILE:accord_tool>"

@@ -110,7 +110,7 @@ TEST(Faults, ThePoolIsEmptiedBeforeMemoryRunsOut) {
 }
 
 TEST(Faults, EachDriverCallMayFail) {
-  const auto program = [] {
+  expectEachFailureIsReported([] {
     std::vector<int> large(300'000);
     std::vector<int> small(8);
     incrementOnDevice(large.data(), std::ssize(large));
@@ -119,18 +119,7 @@ TEST(Faults, EachDriverCallMayFail) {
     acc_shutdown(acc_device_nvidia);
     EXPECT_EQ(std::ranges::count(large, 1), large.size());
     EXPECT_THAT(small, Each(2));
-    std::printf("%lu", machine().callCount);
-  };
-  const uint64_t calls = std::stoul(onStandIn(program).out);
-  ASSERT_GT(calls, 50);
-  for (uint64_t failing = 1; failing <= calls; ++failing) {
-    const Outcome outcome = onStandIn([&] {
-      machine().failingCall = failing;
-      program();
-    });
-    EXPECT_THAT(outcome, testing::AnyOf(Succeeds(), FailsWith("error: .*CUDA_ERROR_UNKNOWN")))
-        << failing;
-  }
+  });
 }
 
 TEST(Faults, AForkedChildIsRefusedTheGpuButExitsCleanly) {

@@ -71,12 +71,31 @@ TEST(Image, ASectionHoldsSeveralWithPaddingBetween) {
   EXPECT_EQ(std::get<Defect>(Reader::openAll(one + "rubbish")), Defect::NotAnImage);
 }
 
+TEST(Image, VariantsLeadOnwardsAndFitInABlock) {
+  const auto isReadAfter = [](void (*change)(Kernel &plain, Kernel &variant)) {
+    Kernel plain;
+    plain.variant = 1;
+    Kernel variant;
+    variant.flags = Kernel::Variant;
+    variant.shape = {{64, 4}, {1, 4}, 0};
+    change(plain, variant);
+    return readWhole(write({0, {plain, variant}})).has_value();
+  };
+  EXPECT_TRUE(isReadAfter([](Kernel &, Kernel &) {}));
+  EXPECT_FALSE(isReadAfter([](Kernel &plain, Kernel &) { plain.variant = 2; }));
+  EXPECT_FALSE(isReadAfter([](Kernel &, Kernel &variant) { variant.variant = 1; }));
+  EXPECT_FALSE(isReadAfter([](Kernel &, Kernel &variant) { variant.shape.threads[1] = 0; }));
+  EXPECT_FALSE(isReadAfter([](Kernel &, Kernel &variant) { variant.shape.threads[1] = 1 << 26; }));
+  EXPECT_FALSE(isReadAfter([](Kernel &, Kernel &variant) { variant.shape.iterations[0] = 0; }));
+}
+
 // Programs outlive releases: if this changes, so must formatVersion.
 TEST(Image, TheFormatIsFixed) {
+  const Code code{CodeKind::Spirv, 7, 8, 9, "code"};
   const Kernel kernel{
-      "k", "f", "f.c", 3, 4, "ptr", 5, 6, {2, 1, 0}, {{CodeKind::Spirv, 7, 8, 9, "code"}}, "why"};
+      "k", "f", "f.c", 3, 4, "ptr", 5, 6, {2, 1, 0}, 10, {{11, 12}, {13, 14}, 15}, {code}, "why"};
   EXPECT_EQ(formatVersion, 1);
-  EXPECT_EQ(checksum(write({1, {kernel}})), 10096174300312488935U);
+  EXPECT_EQ(checksum(write({1, {kernel}})), 17447958286459905337U);
 }
 
 TEST(Elf, SectionsStayInsideADamagedFile) {

@@ -2,7 +2,11 @@
 
 #include "runtime/modules/files.h"
 #include "runtime/modules/repository.h"
+#include "runtime/settings.h"
 #include "support/compiled.h"
+
+#include <sys/auxv.h>
+#include <unistd.h>
 
 namespace accord::test {
 namespace {
@@ -126,6 +130,26 @@ TEST_F(Repository, AChangedModuleIsRefusedUntilItIsSealed) {
   expectRefused(path, "syntax error");
   std::filesystem::remove(path.string() + ".label");
   expectRefused(path, "module-unlabelled");
+}
+
+// The test starts itself again with two different groups, which the system treats like setuid.
+TEST(Setuid, TakesNoCodeFromItsCallersFolders) {
+  if (getauxval(AT_SECURE) != 0) {
+    EXPECT_THAT(runtime::settings().modulePath, testing::IsEmpty());
+    EXPECT_EQ(runtime::settings().cacheFolder, "");
+    return;
+  }
+  if (geteuid() != 0)
+    GTEST_SKIP() << "only root can change its group";
+  const Folder folder;
+  const Outcome outcome =
+      runInChild({{"ACCORD_MODULE_PATH", folder.path}, {"ACCORD_CACHE_DIR", folder.path}}, [] {
+        ASSERT_THAT(runtime::settings().modulePath, testing::SizeIs(1));
+        ASSERT_EQ(setegid(getgid() + 1), 0);
+        execl("/proc/self/exe", "tests", "--gtest_filter=Setuid.*", "--gtest_output=", nullptr);
+      });
+  EXPECT_THAT(outcome, Succeeds());
+  EXPECT_THAT(outcome.out, HasSubstr("[  PASSED  ] 1 test"));
 }
 
 class OpenCl : public testing::Test {

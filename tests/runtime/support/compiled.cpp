@@ -3,6 +3,8 @@
 namespace accord::test {
 namespace {
 
+static_assert(sizeof(abi::Header) == 13 * sizeof(uint64_t), "increment.cl spells the header out");
+
 auto withRecord(const Directive &directive, const auto &use) {
   std::vector<abi::Data> data;
   for (const Clause &clause : directive.clauses) {
@@ -68,7 +70,10 @@ Kernel::Kernel(const std::function<void(const Arguments &)> &body, uint32_t flag
     : Kernel(registered(body, flags)) {}
 
 Kernel::Kernel(const image::Kernel &description, const abi::CpuKernel &cpu)
-    : image(image::write({0, {description}})), cpu(cpu),
+    : Kernel(std::vector{description}, cpu) {}
+
+Kernel::Kernel(const std::vector<image::Kernel> &descriptions, const abi::CpuKernel &cpu)
+    : image(image::write({0, descriptions})), cpu(cpu),
       module{abi::abiVersion, image.data(), image.size(), &this->cpu, nullptr} {}
 
 Region::Region(const Directive &directive) : handle(withRecord(directive, abi::accord_enter)) {}
@@ -105,6 +110,24 @@ void incrementOnDevice(int *array, int64_t count, const Directive &directive) {
   Region region(directive);
   region.bind({bounded("a", readWrite, array, 0, count)});
   region.launch(kernel, count);
+}
+
+void expectEachFailureIsReported(const std::function<void()> &program) {
+  const Outcome counted = onStandIn([&] {
+    program();
+    std::printf("%lu", stand_in::machine().callCount);
+  });
+  ASSERT_THAT(counted, Succeeds());
+  const uint64_t calls = std::stoul(counted.out);
+  ASSERT_GT(calls, 50);
+  for (uint64_t failing = 1; failing <= calls; ++failing) {
+    const Outcome outcome = onStandIn([&] {
+      stand_in::machine().failingCall = failing;
+      program();
+    });
+    EXPECT_THAT(outcome, testing::AnyOf(Succeeds(), FailsWith("error: .*CUDA_ERROR_UNKNOWN")))
+        << failing;
+  }
 }
 
 Environment openClEnvironment() {

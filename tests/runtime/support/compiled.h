@@ -79,6 +79,8 @@ class Kernel {
 public:
   explicit Kernel(const std::function<void(const Arguments &)> &body, uint32_t flags = 0);
   explicit Kernel(const image::Kernel &description, const abi::CpuKernel &cpu = {});
+  /// The first of `descriptions` is the one that is launched.
+  explicit Kernel(const std::vector<image::Kernel> &descriptions, const abi::CpuKernel &cpu = {});
   Kernel(const Kernel &) = delete;
   Kernel &operator=(const Kernel &) = delete;
 
@@ -106,6 +108,11 @@ public:
   void launch(Kernel &kernel, uint64_t count = 1);
   /// Fills in the module and the arguments.
   void launch(Kernel &kernel, abi::Launch launch);
+  /// Ends it as the compiler ends a compute construct.
+  void leaveRunning() {
+    abi::accord_leave_running(&handle);
+    handle = nullptr;
+  }
 
   template <class T> T read(const T &host, uint64_t flags = 0) {
     const uint64_t bits =
@@ -138,6 +145,9 @@ inline Outcome onStandIn(const std::function<void()> &body) {
 }
 
 inline uint64_t callsOf(const std::string &function) { return stand_in::machine().calls[function]; }
+
+/// Runs `program` again for each driver call that it makes, with that call failing.
+void expectEachFailureIsReported(const std::function<void()> &program);
 
 /// Chooses the OpenCL device that `./dev test` installs; empty if it is not there.
 Environment openClEnvironment();

@@ -3,7 +3,7 @@
 typedef struct {
   ulong first[3];
   ulong end[3];
-  ulong restOfHeader[6];
+  ulong restOfHeader[7];
   ulong roots[4];
 } Arguments;
 

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <deque>
 #include <mutex>
+#include <span>
 #include <sstream>
 
 using namespace accord;
@@ -36,9 +37,18 @@ struct Allocation {
   bool isManaged;
 };
 
+struct Graph {
+  enum Stage { Recorded, Executable, Destroyed };
+
+  std::vector<std::function<void()>> work;
+  Stage stage = Recorded;
+};
+
 struct Stream {
   std::deque<std::function<void()>> work;
   uint64_t started = 0;
+  /// Where launches go instead of running.
+  Graph *capture = nullptr;
 
   void runThrough(uint64_t count) {
     while (started < count) {
@@ -66,6 +76,7 @@ struct State {
   std::map<Address, Allocation> allocationsByEnd;
   std::deque<Stream> streams;
   std::deque<Event> events;
+  std::deque<Graph> graphs;
   std::deque<std::string> functions;
   std::array<int, 8> contexts{};
   /// After a kernel's fault every call fails, as on a real GPU.
@@ -100,6 +111,14 @@ Result callInContext(std::string_view name, const auto &body) {
   return call(name, [&] {
     require(currentContext != nullptr, errorInvalidContext);
     require(state().fault == success, state().fault);
+    body();
+  });
+}
+
+/// An older driver does not have the function at all.
+Result callIfRecent(std::string_view name, const auto &body) {
+  return callInContext(name, [&] {
+    require(machine().cudaVersion >= firstWithGraphs, errorNotFound);
     body();
   });
 }
@@ -170,6 +189,45 @@ void download(char *host, Address device, size_t bytes, Handle stream) {
     streamOf(stream).runThrough(streamOf(stream).total());
 }
 
+Graph &addGraph(Graph graph) {
+  ++machine().graphs;
+  return state().graphs.emplace_back(std::move(graph));
+}
+
+Graph &graphOf(Handle handle, Graph::Stage stage) {
+  require(handle != nullptr && static_cast<Graph *>(handle)->stage == stage);
+  return *static_cast<Graph *>(handle);
+}
+
+void destroy(Graph &graph) {
+  --machine().graphs;
+  graph = {{}, Graph::Destroyed};
+}
+
+void start(const std::function<void()> &kernel, Stream &stream) {
+  if (stream.capture != nullptr) {
+    stream.capture->work.push_back(kernel);
+    return;
+  }
+  stream.work.push_back(kernel);
+  if (machine().isEager)
+    stream.runThrough(stream.total());
+}
+
+void launch(Handle function, const stand_in::Grid &grid, Handle stream, void **parameters) {
+  const std::array<unsigned, 3> &blocks = grid.blocks;
+  const std::array<unsigned, 3> &threads = grid.threads;
+  require(std::ranges::min(blocks) != 0 && std::ranges::min(threads) != 0);
+  require(blocks[0] <= INT32_MAX && std::max(blocks[1], blocks[2]) <= UINT16_MAX);
+  require(threads[0] * threads[1] * threads[2] <= 1024 && threads[2] <= 64);
+  const auto found = machine().kernels.find(*static_cast<std::string *>(function));
+  if (found == machine().kernels.end())
+    return;
+  const stand_in::Kernel &kernel = found->second;
+  const std::string arguments(static_cast<char *>(parameters[0]), kernel.argumentBytes);
+  start([&kernel, grid, arguments] { kernel.run(grid, arguments.data()); }, streamOf(stream));
+}
+
 unsigned currentArchitecture() {
   return machine().architectures.at(static_cast<int *>(currentContext) - state().contexts.data());
 }
@@ -216,6 +274,7 @@ extern "C" {
 // These declarations make a definition that differs from what the runtime expects an error.
 #define DECLARE(name, symbol, parameters) Result symbol parameters;
 ACCORD_CUDA_FUNCTIONS(DECLARE)
+ACCORD_CUDA_GRAPH_FUNCTIONS(DECLARE)
 #undef DECLARE
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -423,18 +482,48 @@ Result cuLaunchKernel(Handle function, unsigned gridX, unsigned gridY, unsigned 
                       unsigned blockX, unsigned blockY, unsigned blockZ, unsigned, Handle stream,
                       void **parameters, void **) {
   return callInContext(__func__, [&] {
-    require(std::min({gridX, gridY, gridZ, blockX, blockY, blockZ}) != 0);
-    require(gridX <= INT32_MAX && std::max(gridY, gridZ) <= UINT16_MAX);
-    require(blockX * blockY * blockZ <= 1024 && blockZ <= 64);
-    const auto kernel = machine().kernels.find(*static_cast<std::string *>(function));
-    if (kernel == machine().kernels.end())
-      return;
-    streamOf(stream).work.emplace_back(
-        [&run = kernel->second.run,
-         grid = stand_in::Grid{{gridX, gridY, gridZ}, {blockX, blockY, blockZ}},
-         arguments = std::string(static_cast<char *>(parameters[0]),
-                                 kernel->second.argumentBytes)] { run(grid, arguments.data()); });
+    launch(function, {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}}, stream, parameters);
   });
+}
+
+Result cuLaunchKernelEx(const LaunchConfig *config, Handle function, void **parameters, void **) {
+  return callIfRecent(__func__, [&] {
+    const bool isEarly = std::ranges::any_of(
+        std::span(config->attributes, config->attributeCount),
+        [](const LaunchAttribute &each) { return each.id == launchEarly && each.value[0] != 0; });
+    launch(function, {config->grid, config->block, isEarly}, config->stream, parameters);
+  });
+}
+
+Result cuStreamBeginCapture_v2(Handle stream, int) {
+  return callIfRecent(__func__, [&] {
+    require(streamOf(stream).capture == nullptr);
+    streamOf(stream).capture = &addGraph({});
+  });
+}
+Result cuStreamEndCapture(Handle stream, Handle *graph) {
+  return callIfRecent(__func__, [&] {
+    *graph = std::exchange(streamOf(stream).capture, nullptr);
+    require(*graph != nullptr);
+  });
+}
+Result cuGraphInstantiateWithFlags(Handle *executable, Handle graph, unsigned long long) {
+  return callIfRecent(__func__, [&] {
+    require(machine().allocatedBytes < machine().memoryBytes, errorOutOfMemory);
+    *executable = &addGraph({graphOf(graph, Graph::Recorded).work, Graph::Executable});
+  });
+}
+Result cuGraphLaunch(Handle executable, Handle stream) {
+  return callIfRecent(__func__, [&] {
+    for (const std::function<void()> &kernel : graphOf(executable, Graph::Executable).work)
+      start(kernel, streamOf(stream));
+  });
+}
+Result cuGraphDestroy(Handle graph) {
+  return callIfRecent(__func__, [&] { destroy(graphOf(graph, Graph::Recorded)); });
+}
+Result cuGraphExecDestroy(Handle executable) {
+  return callIfRecent(__func__, [&] { destroy(graphOf(executable, Graph::Executable)); });
 }
 // NOLINTEND(readability-identifier-naming)
 }

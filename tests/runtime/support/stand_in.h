@@ -17,6 +17,7 @@ namespace accord::stand_in {
 struct Grid {
   std::array<unsigned, 3> blocks;
   std::array<unsigned, 3> threads;
+  bool mayStartEarly = false;
 };
 
 struct Kernel {
@@ -35,6 +36,8 @@ struct Machine {
   /// The call that fails, counting from one.
   uint64_t failingCall = 0;
   int failure = 999;
+  /// Kernels run as they are launched, like those of a GPU that outruns the host.
+  bool isEager = false;
   /// A kernel that is not here does nothing.
   std::map<std::string, Kernel> kernels;
 
@@ -43,6 +46,8 @@ struct Machine {
   /// The last line of each module that was loaded.
   std::vector<std::string> loaded;
   uint64_t allocatedBytes = 0;
+  /// Those that have not been destroyed, whether or not they are executable.
+  uint64_t graphs = 0;
   size_t stackBytes = 1024;
 };
 

@@ -386,13 +386,14 @@ Platform findDevices() try {
   if (const explain::PtxVersion &oldest = explain::ptxVersions.front();
       version != 0 && version < oldest.cuda)
     fail(Id::DriverTooOld, spellCudaVersion(version), oldest.driver, spellCudaVersion(oldest.cuda));
+  if (library.problem().empty())
+    api.driverGetVersion(&version);
   if (version >= firstWithGraphs) {
     ACCORD_CUDA_GRAPH_FUNCTIONS(ACCORD_LOOK_UP)
   }
 #undef ACCORD_LOOK_UP
   if (!library.problem().empty())
     fail(Id::DriverCallFailed, "NVIDIA", "dlsym", library.problem());
-  api.driverGetVersion(&version);
 
   int count = 0;
   if (const Result result = api.init.unchecked(0); result != errorNoDevice) {
