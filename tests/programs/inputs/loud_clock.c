@@ -1,0 +1,7 @@
+#include <stdio.h>
+#include <time.h>
+
+long loudClock(void) {
+  puts("clock");
+  return clock();
+}

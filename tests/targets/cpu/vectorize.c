@@ -1,0 +1,46 @@
+// The innermost parallel loop of a kernel fills vector lanes, in a copy for each kind of processor.
+// RUN: accord-cc -O2 -acc=multicore -S -emit-llvm %s -o %t.ll
+// DEFINE: %{show} = llvm-extract %t.ll -S -o - --rfunc
+// RUN: %{show} '^stencil_line[0-9]+$' | grep 'fsub <4 x float>'
+// RUN: %{show} '^stencil_line.*x86-64-v3' | grep 'fsub <8 x float>'
+// RUN: %{show} '^sum_line[0-9]+$' | grep 'fadd reassoc <2 x double>'
+// RUN: %{show} '^sum_line.*x86-64-v3' | grep 'fadd reassoc <4 x double>'
+// RUN: %{show} '^maths_line.*x86-64-v3' | grep 'call <4 x double> @_ZGVdN4v_exp'
+
+// A sum in a `serial` region keeps its order.
+// RUN: %{show} '^inOrder_line' | grep fadd | FileCheck %s --implicit-check-not=reassoc
+// CHECK: fadd float
+
+#include <math.h>
+
+void stencil(float *a, const float *b, int n) {
+#pragma acc parallel loop
+  for (int i = 1; i < n - 1; i++)
+#pragma acc loop
+    for (int j = 1; j < n - 1; j++)
+      a[i * n + j] = b[i * n + j - 1] - b[(i + 1) * n + j];
+}
+
+double sum(const double *a, int n) {
+  double total = 0;
+#pragma acc parallel loop reduction(+ : total)
+  for (int i = 0; i < n; i++)
+    total += a[i];
+  return total;
+}
+
+void maths(double *a, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    a[i] = exp(a[i]);
+}
+
+void inOrder(const float *a, float *total, int n) {
+#pragma acc serial
+  {
+    float sum = 0;
+    for (int i = 0; i < n; i++)
+      sum += a[i];
+    *total = sum;
+  }
+}

@@ -1,0 +1,47 @@
+// RUN: accord-cc %{object}
+// RUN: accord inspect %t.o | grep '^[a-z]' | FileCheck %s --match-full-lines
+// RUN: accord inspect %t.o --ptx multiply_line100_tile4x4 | FileCheck %s --check-prefix=TILE
+// RUN: accord inspect %t.o --ptx histogram_line200_tallies | FileCheck %s --check-prefix=TALLY
+
+#include <stdio.h>
+
+// CHECK: multiply_line100
+// CHECK-NEXT: histogram_line200
+// CHECK-NEXT: report_line300
+// CHECK-NEXT: multiply_line100_tile2x2
+// CHECK-NEXT: multiply_line100_tile4x4
+// CHECK-NEXT: histogram_line200_tallies
+// CHECK-NOT: {{.+}}
+
+// TILE-NOT: .local
+// TILE: st.shared
+// TILE: bar{{.*}}.sync
+// TILE: ld.shared
+void multiply(const double *restrict a, const double *restrict b, double *restrict c, int n) {
+#line 99
+#pragma acc parallel loop collapse(2)
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      double sum = 0;
+      for (int k = 0; k < n; k++)
+        sum += a[i * n + k] * b[k * n + j];
+      c[i * n + j] = sum;
+    }
+}
+
+// TALLY: {{atom|red}}{{.*}}.shared.add
+void histogram(const unsigned char *restrict bytes, int *restrict bins, int n) {
+#line 199
+#pragma acc parallel loop copy(bins[0 : 256])
+  for (int i = 0; i < n; i++) {
+#pragma acc atomic
+    bins[bytes[i]]++;
+  }
+}
+
+void report(int n) {
+#line 299
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    printf("%d\n", i);
+}
