@@ -20,7 +20,7 @@ using testing::FieldsAre;
 using testing::HasSubstr;
 
 TEST(IsolatedTasks, OneThatFailsCostsNoOther) {
-  const std::string large(1 << 20, 'x');
+  std::string large(1 << 20, 'x');
   const auto task = [&](size_t index) {
     if (index == 0)
       std::raise(SIGSEGV);

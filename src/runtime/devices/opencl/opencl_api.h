@@ -30,6 +30,8 @@ using Handle = void *;
   X(driverVersion, CL_DRIVER_VERSION, 0x102d)                                                      \
   X(deviceVersion, CL_DEVICE_VERSION, 0x102f)                                                      \
   X(deviceExtensions, CL_DEVICE_EXTENSIONS, 0x1030)                                                \
+  X(deviceFloatConfig, CL_DEVICE_SINGLE_FP_CONFIG, 0x101b)                                         \
+  X(floatExactDivision, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 128)                                  \
   X(deviceSvm, CL_DEVICE_SVM_CAPABILITIES, 0x1053)                                                 \
   X(deviceIlVersion, CL_DEVICE_IL_VERSION, 0x105b)                                                 \
   X(svmCoarseGrain, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, 1)                                          \

@@ -266,7 +266,11 @@ private:
   }
 
   bool compiles(Handle program) const {
-    return api().buildProgram.unchecked(program, 1, &device, "", nullptr, nullptr) == success;
+    // Unless asked, a device may be some last digits off in a float's quotient or square root.
+    const bool canBeExact =
+        (valueOf<uint64_t>(device, deviceFloatConfig) & floatExactDivision) != 0;
+    const char *flags = canBeExact ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
+    return api().buildProgram.unchecked(program, 1, &device, flags, nullptr, nullptr) == success;
   }
 
   /// Null if the driver no longer takes what it once gave.

@@ -1,10 +1,6 @@
 // Each function runs on the device and on the host, over edge cases and seeded random numbers.
-//
-// RUN: %{root}/tests/run_programs build %t %s
-// RUN: %{root}/tests/run_programs validate %t
-// RUN: %{root}/tests/run_programs run %t
 
-#include "../../programs/check.h"
+#include "check.h"
 
 #include <stdint.h>
 
@@ -44,17 +40,21 @@ static Word randomWord(int seed) { return mix(mix(1, seed), 2) >> (seed % 7 == 0
     hash = mix(hash, result);                                                                      \
   }
 #define LIMITS(Type)                                                                               \
-  CHECKED(Type, add)                                                                               \
-  CHECKED(Type, sub) CHECKED(Type, mul) hash =                                                     \
-      mix(hash, __builtin_elementwise_add_sat((Type)a, (Type)b));                                  \
+  CHECKED(Type, add);                                                                              \
+  CHECKED(Type, sub);                                                                              \
+  CHECKED(Type, mul);                                                                              \
+  hash = mix(hash, __builtin_elementwise_add_sat((Type)a, (Type)b));                               \
   hash = mix(hash, __builtin_elementwise_sub_sat((Type)a, (Type)b));
 
 static Word overflow(Word a, Word b) {
   Word hash = 0;
-  LIMITS(int8_t)
-  LIMITS(int32_t) LIMITS(uint32_t) LIMITS(int64_t) LIMITS(uint64_t)
-      // Mixed signs are computed in 65 bits.
-      int64_t sum;
+  LIMITS(int8_t);
+  LIMITS(int32_t);
+  LIMITS(uint32_t);
+  LIMITS(int64_t);
+  LIMITS(uint64_t);
+  // Mixed signs are computed in 65 bits.
+  int64_t sum;
   hash = mix(hash, __builtin_add_overflow(a, (int64_t)b, &sum));
   return mix(hash, sum);
 }
@@ -100,7 +100,10 @@ TEST_AGREES(wideConversions)
 
 static Word oddIntegers(Word a, Word b) {
   Word hash = 0;
-  ODD(5) ODD(33) ODD(97) return hash;
+  ODD(5);
+  ODD(33);
+  ODD(97);
+  return hash;
 }
 TEST_AGREES(oddIntegers)
 
