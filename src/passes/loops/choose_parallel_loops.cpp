@@ -18,6 +18,29 @@ bool isTooShortToShare(const ir::ParallelLoop &loop) {
          (loop.parent() || loop.loop().isInnermost());
 }
 
+/// `y[i] += a[i][j]` under a `loop` directive on `j`: every iteration reads and writes one place,
+/// so the promise that they are independent cannot be true, and keeping to it would lose updates.
+std::optional<explain::Message> findCertainRace(const ir::ParallelLoop &parallel, Affine &affine) {
+  const Loop &loop = parallel.loop();
+  SmallDenseSet<std::pair<Value *, const SCEV *>> placesRead;
+  for (const Access &access : accessesIn(loop.getBlocks())) {
+    const Instruction *instruction = access.instruction;
+    if (!isa<LoadInst, StoreInst>(instruction) || instruction->isAtomic() ||
+        any_of(access.objects, isPrivate) ||
+        !affine.analyses.dominators.dominates(instruction->getParent(), loop.getLoopLatch()))
+      continue;
+    const Affine::Address address = affine.addressOf(access.pointer);
+    const SCEV *stride = affine.strideIn(address.offset, loop);
+    if (!loop.isLoopInvariant(address.base) || !stride || !stride->isZero())
+      continue;
+    if (access.reads)
+      placesRead.insert({address.base, address.offset});
+    else if (placesRead.contains({address.base, address.offset}))
+      return explain::message(explain::Id::LoopUpdatesOnePlace, nameOf(address.base));
+  }
+  return std::nullopt;
+}
+
 /// Returns whether it left dead code, which would make other loops seem to carry values.
 bool decide(CallInst *marker, Assumption &assumption, ir::Reporter &reporter) {
   ir::Analyses analyses(*marker->getFunction());
@@ -27,12 +50,13 @@ bool decide(CallInst *marker, Assumption &assumption, ir::Reporter &reporter) {
     return false;
   }
   std::optional<explain::Message> obstacle;
-  if (!canCutCarriedScalars(loop)) {
+  Affine affine(analyses);
+  if (!canCutCarriedScalars(loop))
     obstacle = explain::message(explain::Id::LoopCarriesValue);
-  } else if (loop.mode() != ir::LoopMode::Independent) {
-    Affine affine(analyses);
+  else if (loop.mode() == ir::LoopMode::Independent)
+    obstacle = findCertainRace(loop, affine);
+  else
     obstacle = findDependence(loop, affine, ir::Prologue(*marker->getFunction()), assumption);
-  }
   if (!obstacle)
     return cutCarriedScalars(loop);
   reporter.report(ir::locationOf(*marker), *obstacle);

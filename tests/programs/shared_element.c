@@ -1,0 +1,22 @@
+// A `loop` whose steps all update one element is a race, which gets a warning and the serial answer.
+// FLAGS: -Wno-error
+
+#include "check.h"
+
+TEST(innerLoopAddsToTheElementOfItsRow) {
+  int *matrix = counting(40 * 500), *sums = ZEROS(int, 40);
+#pragma acc parallel loop copyin(matrix[0 : 40 * 500]) copy(sums[0 : 40])
+  for (int i = 0; i < 40; i++)
+#pragma acc loop
+    for (int j = 0; j < 500; j++)
+      sums[i] += matrix[i * 500 + j];
+  CHECK_EACH(i, 40, sums[i], i * 250000 + 499 * 250);
+}
+
+TEST(outermostLoopAddsThroughAPointer) {
+  int *values = counting(30000), *total = ZEROS(int, 1);
+#pragma acc parallel loop copyin(values[0 : 30000]) copy(total[0 : 1])
+  for (int i = 0; i < 30000; i++)
+    total[0] += values[i];
+  CHECK_EQUAL(total[0], 29999 * 15000);
+}
