@@ -37,8 +37,6 @@ TEST(copyinAndCreateDoNotComeBack) {
 }
 
 TEST(zeroModifier) {
-  if (!separateMemory())
-    return;
   int *a = counting(300), *b = counting(300);
 #pragma acc data copyout(zero : a[0 : 300]) create(zero : b[0 : 300])
   {
@@ -47,6 +45,31 @@ TEST(zeroModifier) {
   }
   CHECK_EACH(i, 300, a[i], 1);
   CHECK_EACH(i, 300, b[i], 0);
+}
+
+TEST(zeroModifierOnRowsAndParts) {
+  int *rows[2] = {counting(9), counting(9)};
+  int grid[3][4] = {{7, 7, 7, 7}, {7, 7, 7, 7}, {7, 7, 7, 7}};
+#pragma acc parallel loop copyout(zero : rows[0 : 2][1 : 8], grid[0 : 3][1 : 2])
+  for (int i = 0; i < 2; i++) {
+    rows[i][8] += 5;
+    grid[i][1] += 5;
+  }
+  CHECK_EACH(k, 18, rows[k / 9][k % 9], k % 9 == 8 ? 5 : 0);
+  CHECK_EACH(k, 12, grid[k / 4][k % 4], k % 4 == 0 || k % 4 == 3 ? 7 : k == 1 || k == 5 ? 5 : 0);
+}
+
+TEST(zeroModifierLeavesOtherDataAlone) {
+  int *present = counting(50), *copied = counting(50), *skipped = counting(50);
+#pragma acc data copy(present[0 : 50])
+#pragma acc data create(zero : present[0 : 50])
+  addOnDevice(present, 50, 1);
+#pragma acc data copyin(copied[0 : 50]) copyout(zero : copied[0 : 50])
+  addOnDevice(copied, 50, 1);
+#pragma acc enter data create(zero : skipped[0 : 50]) if (opaque(0))
+  CHECK_EACH(i, 50, present[i], i + 1);
+  CHECK_EACH(i, 50, copied[i], i + 1);
+  CHECK_EACH(i, 50, skipped[i], i);
 }
 
 TEST(olderSpellings) {

@@ -38,6 +38,8 @@ public:
     }
   }
 
+  bool overlaps(Range range) { return table.firstOverlapping(range) != nullptr; }
+
   Range around(Address pointer) {
     Range all;
     table.forEachReachedBy(pointer, [&](const Mapping &named) { all = all.hull(named.host); });
@@ -65,6 +67,35 @@ private:
 void collect(const abi::Directive &directive, std::vector<Piece> &pieces) {
   for (const abi::Data &clause : std::span(directive.data, directive.dataCount))
     expand(clause, Depth::TableOnly, pieces);
+}
+
+void fillWithZeros(const Piece &piece) {
+  if (piece.parts.empty() && !piece.range.empty())
+    std::memset(pointerTo(piece.range.begin), 0, piece.range.size());
+  for (const Part &part : piece.parts)
+    for (uint64_t row = 0; row < part.rows.count; ++row)
+      std::memset(pointerTo(part.host + (row * part.rows.pitch)), 0, part.rows.bytes);
+}
+
+/// A loop that adds to what `zero:` created must get the same answer here as on a GPU. As there,
+/// data that is present, or that `together` copies in, keeps its values.
+void zeroNewData(const abi::Directive &directive, std::span<const Piece> together,
+                 NamedRanges &named) {
+  for (const abi::Data &clause : std::span(directive.data, directive.dataCount)) {
+    if ((clause.flags & abi::Data::Zero) == 0)
+      continue;
+    std::vector<Piece> pieces;
+    expand(clause, Depth::WithRows, pieces);
+    const Range outermost = pieces.front().range;
+    if (named.overlaps(outermost) || std::ranges::any_of(together, [&](const Piece &other) {
+          return other.has(Piece::CopiesIn) && !other.has(Piece::Zeroes) &&
+                 other.range.overlaps(outermost);
+        }))
+      continue;
+    for (const Piece &piece : pieces)
+      if (!piece.has(Piece::IsTable))
+        fillWithZeros(piece);
+  }
 }
 
 uint64_t pagesInBytes(int which) { return sysconf(which) * sysconf(_SC_PAGESIZE); }
@@ -144,6 +175,7 @@ public:
     CpuRegion &region = regions.take(*this);
     region.isCompute = directive.construct == abi::Construct::Compute;
     collect(directive, region.clauses);
+    zeroNewData(directive, region.clauses, named);
     if (!region.isCompute)
       named.add(region.clauses, Counter::Structured);
     return region;
@@ -155,10 +187,12 @@ public:
     std::vector<Piece> pieces;
     collect(directive, pieces);
     const std::scoped_lock lock(mutex);
-    if (directive.construct == abi::Construct::EnterData)
+    if (directive.construct == abi::Construct::EnterData) {
+      zeroNewData(directive, pieces, named);
       named.add(pieces, Counter::Dynamic);
-    else
+    } else {
       named.remove(pieces, Counter::Dynamic, (directive.flags & abi::Directive::Finalize) != 0);
+    }
   }
 
   void wait(QueueNumber /*queue*/, QueueNumber /*waiter*/) override {}
