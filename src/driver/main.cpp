@@ -88,7 +88,8 @@ void addLibraries(Command &clang, const Request &request, const Toolkit &toolkit
   // The program calls nothing in it by name: it takes the place of malloc.
   if (request.options.managed)
     append(clang, {"-Wl,--push-state,--no-as-needed", "-laccord-managed", "-Wl,--pop-state"});
-  append(clang, {"-Wl,--push-state,--as-needed", "-laccord", "-lm"});
+  // Programs written for nvc time themselves with omp_get_wtime, and give no -mp.
+  append(clang, {"-Wl,--push-state,--as-needed", "-laccord", "-lm", "-l:libomp.so.5"});
   if (!request.cudaLibraries.empty()) {
     addSearchPath(clang, toolkit.folder / "lib64");
     for (const std::string &library : request.cudaLibraries)

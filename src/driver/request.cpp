@@ -121,7 +121,8 @@ private:
     if (isOneOf(flag, {"-noacc", "-fno-openacc"})) {
       request.directives = false;
     } else if (flag == "-fopenacc" || readList("-acc", &Reader::readAccItem) ||
-               readList("-ta", &Reader::readTaItem)) {
+               readList("-ta", &Reader::readTaItem) ||
+               (flag != "-target" && readList("-target", &Reader::readAccItem))) {
       request.directives = true;
     } else if (consume(value, "--cuda-path=")) {
       request.cudaPath = value;
@@ -234,6 +235,7 @@ private:
         {"-Mdaz", "-mdaz-ftz"},
         {"-Mflushz", "-mdaz-ftz"},
         {"-Mframe", "-fno-omit-frame-pointer"},
+        {"--restrict", "-Drestrict=__restrict"},
         {"-Kpic", "-fPIC"},
         {"-KPIC", "-fPIC"},
         {"-Mschar", "-fsigned-char"},
