@@ -74,10 +74,11 @@ void LoopNest::enterRegion(const Construct &construct, ArrayRef<Reference> claus
   }
 }
 
-std::vector<Path> LoopNest::leaveRegion() {
+void LoopNest::leaveRegion(RegionUses &uses) {
   compute.reset();
   open.pop_back();
-  return std::exchange(results, {});
+  uses.results = std::exchange(results, {});
+  uses.innerCounters = std::exchange(innerCounters, {});
 }
 
 void LoopNest::direct(const Construct &construct) {
@@ -173,6 +174,9 @@ void LoopNest::enter(Stmt *loop, MarkerBuilder &builder, ir::Directive &directiv
   directives.erase(loop);
   directive.mode = modeOf(directed.get());
 
+  if (compute && llvm::any_of(open, std::mem_fn(&Level::independent)))
+    for (const Access &variable : controlVariables(loop))
+      innerCounters.push_back(variable.path);
   Level &level = open.emplace_back();
   level.uses = findUses(unit.context, unit.pragmas, loop);
   level.independent = directive.mode == LoopMode::Independent;

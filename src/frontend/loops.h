@@ -5,6 +5,7 @@
 
 #include "frontend/builder.h"
 #include "frontend/jumps.h"
+#include "frontend/sharing.h"
 #include "frontend/unit.h"
 #include "frontend/uses.h"
 
@@ -17,8 +18,8 @@ public:
 
   /// `clauses` are the construct's own `private`, `firstprivate` and `reduction`.
   void enterRegion(const Construct &construct, llvm::ArrayRef<Reference> clauses);
-  /// Returns the variables that the results of the region's reductions must reach.
-  std::vector<Path> leaveRegion();
+  /// Fills in the region's `results` and `innerCounters`.
+  void leaveRegion(RegionUses &uses);
   [[nodiscard]] std::optional<DirectiveName> region() const { return compute; }
 
   /// Checks a `loop` directive, and remembers it for the loops that it applies to.
@@ -67,6 +68,7 @@ private:
   std::optional<DirectiveName> compute;
   std::vector<Level> open;
   std::vector<Path> results;
+  std::vector<Path> innerCounters;
   llvm::DenseMap<const clang::Stmt *, std::unique_ptr<Directed>> directives;
 };
 

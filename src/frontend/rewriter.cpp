@@ -171,7 +171,7 @@ private:
       loops.direct(construct);
     const llvm::SaveAndRestore inRegion(marking, true);
     Stmt *statement = rewrite(construct.statement());
-    region.results = loops.leaveRegion();
+    loops.leaveRegion(region);
     describeSharing(unit, construct, region, scope, entry.builder, entry.directive);
     return statement;
   }

@@ -110,6 +110,9 @@ private:
     const bool mapped = llvm::any_of(scope.named, [&](const NamedData &data) {
       return data.whole && data.path == path && data.clause != ClauseName::DevicePtr;
     });
+    // Steps that run at once cannot share a counter, though programs write `create(i, j, k)`.
+    if (mapped && type->isIntegerType() && llvm::is_contained(region.innerCounters, path))
+      return Sharing::FirstPrivate;
     if (!type->isScalarType() || mapped || summary.atomic ||
         llvm::is_contained(region.results, path))
       return Sharing::Shared;

@@ -16,6 +16,8 @@ struct RegionUses {
   /// The construct's own `private`, `firstprivate` and `reduction`; none of a combined construct's
   /// that go to its loop.
   std::vector<Reference> clauses;
+  /// The variables of loops that are inside an independent loop.
+  std::vector<Path> innerCounters{};
 };
 
 /// Fills `directive.variables` and `directive.reductions`.

@@ -46,6 +46,16 @@ TEST(scalarsInKernelsComeBack) {
   CHECK_EQUAL(local, 11);
 }
 
+TEST(innerCounterThatADataClauseNames) {
+  int i, j, *cells = counting(300 * 400);
+#pragma acc data create(i, j) copy(cells[0 : 300 * 400])
+#pragma acc parallel loop
+  for (i = 0; i < 300; i++)
+    for (j = 0; j < 400; j++)
+      cells[i * 400 + j] += j;
+  CHECK_EACH(k, 300 * 400, cells[k], k + k % 400);
+}
+
 TEST(privateScalarsLeaveTheOriginalAlone) {
   int t = -1, out[3000];
   globalScratch = -2;
