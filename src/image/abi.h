@@ -146,8 +146,6 @@ struct Root {
     Restricted = 512,
     /// Pointers are followed from here to memory that is no root; any present data may change.
     LeadsToWrites = 1024,
-    /// Touched only under a condition, so absent data is no error: `device` becomes null.
-    Optional = 2048,
   };
   const char *name;
   uint64_t flags;

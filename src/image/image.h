@@ -21,7 +21,7 @@ enum class CodeKind : uint8_t { Ptx, Cubin, Spirv };
 /// A module that holds one kernel, so that a program compiles and loads only what it runs.
 struct Code {
   /// What a SPIR-V module needs of its device.
-  enum : uint8_t { Doubles = 1, Atomics64 = 2, FloatAtomics = 4 };
+  enum : uint8_t { Doubles = 1, Atomics64 = 2 };
   CodeKind kind = CodeKind::Ptx;
   /// 90 for sm_90; zero for SPIR-V.
   uint32_t architecture = 0;
@@ -50,7 +50,8 @@ struct Kernel {
     Transposes = 512,
     /// For Teams: memory is read best with one thread in each team, or failing that with a few.
     PrefersThreads = 1024,
-    /// Another way to run an earlier kernel on an NVIDIA GPU, with a fixed `shape`.
+    /// Another way to run an earlier kernel on an NVIDIA GPU. If it PrefersThreads, it is that
+    /// kernel without its Teams; otherwise it has a fixed `shape`.
     Variant = 2048,
   };
   /// The entry point in each Code: letters, digits and underscores.
@@ -66,20 +67,25 @@ struct Kernel {
   uint32_t argumentBytes = 0;
   /// The axes from the outermost loop to the innermost, then the unused ones.
   std::array<uint8_t, 3> nesting = {0, 1, 2};
-  /// The index of the Variant to prefer when there are iterations enough for it; zero if none.
+  /// The index of the next Variant; zero if none. The last one that suits a launch is the best.
   uint32_t variant = 0;
-  /// A Variant is launched once, with these threads in a block and `iterations` for each thread
-  /// along axes 0 and 1. Each axis has at least a block's worth of iterations, and under 2^31. If
-  /// it is not Strided, axis 2 has a block for each iteration.
+  /// Such a Variant is launched once, with these threads in a block and `iterations` for each
+  /// thread along axes 0 and 1. Each axis has at least a block's worth of iterations, and under
+  /// 2^31. The grid covers them all, but a Strided one may have fewer blocks along the last axis on
+  /// which a block is more than one iteration wide.
   struct {
     std::array<uint32_t, 2> threads{};
     std::array<uint32_t, 2> iterations{};
     /// Fewer blocks than this do not pay, on a GPU of 128 multiprocessors.
     uint32_t leastBlocks = 0;
+    /// The grid covers this many iterations more along axis 0, which aligns its accesses.
+    uint32_t skew = 0;
   } shape;
   std::vector<Code> codes;
   /// Why there is no SPIR-V, when that target was asked for and could not take the kernel.
   std::string whyNoSpirv;
+
+  [[nodiscard]] bool hasShape() const { return (flags & (Variant | PrefersThreads)) == Variant; }
 };
 
 struct Image {

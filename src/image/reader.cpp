@@ -1,5 +1,6 @@
 #include "image/reader.h"
 
+#include "image/abi.h"
 #include "image/checksum.h"
 
 #include <algorithm>
@@ -32,13 +33,21 @@ struct Input {
   void get(auto &field) { take(sizeof field).copy(reinterpret_cast<char *>(&field), sizeof field); }
 };
 
-// The runtime indexes with the axes, and the tool makes file names of the name.
+bool hasSoundShape(const Kernel &variant) {
+  const uint64_t threads = uint64_t{variant.shape.threads[0]} * variant.shape.threads[1];
+  return threads != 0 && threads <= abi::maxBlockThreads &&
+         std::ranges::min(variant.shape.iterations) != 0;
+}
+
+// The runtime indexes with the axes and divides by the shape, and the tool makes file names of the
+// name.
 bool isSound(const Kernel &kernel) {
   const auto isNameLetter = [](unsigned char letter) {
     return letter == '_' || std::isalnum(letter) != 0;
   };
   return std::ranges::is_permutation(kernel.nesting, Kernel().nesting) &&
-         std::ranges::all_of(kernel.name, isNameLetter);
+         std::ranges::all_of(kernel.name, isNameLetter) &&
+         (!kernel.hasShape() || hasSoundShape(kernel));
 }
 
 bool fits(const Placement &placement, uint64_t room) {

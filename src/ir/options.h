@@ -10,7 +10,6 @@ namespace accord::ir {
 struct Options {
   bool ptx = true;
   bool spirv = true;
-  bool cpu = true;
   /// GPUs that get machine code and PTX of their own: 90 for sm_90.
   std::vector<unsigned> architectures;
   /// False only after an explicit -O0.

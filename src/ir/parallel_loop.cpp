@@ -165,7 +165,8 @@ void ParallelLoop::setTest(Value *test) const {
 void ParallelLoop::replaceInductions(Value *iteration, bool isSmall) const {
   IRBuilder<> builder(body(), body()->getFirstInsertionPt());
   for (PHINode &phi : make_early_inc_range(natural->getHeader()->phis())) {
-    const std::optional<Induction> induction = Induction::of(phi, *natural);
+    const std::optional<Induction> induction =
+        phi.getNumIncomingValues() != 0 ? Induction::of(phi, *natural) : std::nullopt;
     if (&phi == counter() || !induction)
       continue;
     auto *step = dyn_cast<BinaryOperator>(phi.getIncomingValueForBlock(natural->getLoopLatch()));
@@ -194,32 +195,38 @@ void ParallelLoop::runRange(Value *first, Value *end) const {
 
 // The loop counts its own turns, since LLVM unrolls only a loop whose length it can work out.
 void ParallelLoop::runStrided(Value *first, Value *end, Value *stride, unsigned unrolling) const {
-  constexpr unsigned largestUnrolled = 120;
   IRBuilder<> builder(beforeLoop());
-  Value *one = builder.getInt64(1);
-  Value *later = builder.CreateUDiv(builder.CreateSub(builder.CreateSub(end, first), one), stride);
-  Value *turns = builder.CreateSelect(builder.CreateICmpULT(first, end),
-                                      builder.CreateAdd(later, one), builder.getInt64(0));
+  Type *type = (hints() & hasSmallCount) != 0 ? builder.getInt32Ty() : builder.getInt64Ty();
+  Value *one = ConstantInt::get(type, 1);
+  Value *isEntered = builder.CreateICmpULT(first, end);
+  first = builder.CreateTrunc(first, type);
+  stride = builder.CreateTrunc(stride, type);
+  Value *span = builder.CreateSub(builder.CreateSub(builder.CreateTrunc(end, type), first), one);
+  Value *turns =
+      builder.CreateSelect(isEntered, builder.CreateAdd(builder.CreateUDiv(span, stride), one),
+                           ConstantInt::get(type, 0));
+
   BasicBlock *header = natural->getHeader();
   BasicBlock *latch = natural->getLoopLatch();
   setTest(builder.getTrue());
-  replaceInductions(counter(), /*isSmall=*/false);
-
   builder.SetInsertPoint(header, header->begin());
-  PHINode *left = builder.CreatePHI(builder.getInt64Ty(), 2, "turns");
+  PHINode *iteration = builder.CreatePHI(type, 2, "iteration");
+  PHINode *left = builder.CreatePHI(type, 2, "turns");
+  builder.SetInsertPoint(header->getTerminator());
+  replaceInductions(builder.CreateZExt(iteration, builder.getInt64Ty()), /*isSmall=*/false);
+  setTest(builder.CreateIsNotNull(left));
   builder.SetInsertPoint(latch->getTerminator());
+  iteration->addIncoming(first, natural->getLoopPreheader());
+  iteration->addIncoming(builder.CreateAdd(iteration, stride), latch);
   left->addIncoming(turns, natural->getLoopPreheader());
   left->addIncoming(builder.CreateNUWSub(left, one), latch);
-  counter()->setIncomingValueForBlock(natural->getLoopPreheader(), first);
-  counter()->setIncomingValueForBlock(latch, builder.CreateAdd(counter(), stride));
-  builder.SetInsertPoint(header->getTerminator());
-  setTest(builder.CreateIsNotNull(left));
 
+  constexpr size_t unrolledSize = 320;
   size_t size = 0;
   for (const BasicBlock *block : natural->blocks())
     size += block->size();
-  if (natural->isInnermost() && size <= largestUnrolled &&
-      hasUnrollTransformation(natural) == TM_Unspecified)
+  unrolling = std::min<size_t>(unrolling, std::bit_floor(unrolledSize / size));
+  if (natural->isInnermost() && unrolling > 1 && hasUnrollTransformation(natural) == TM_Unspecified)
     askToUnroll(*latch->getTerminator(), unrolling);
 }
 

@@ -64,6 +64,8 @@ public:
   void setRole(Role role) const;
   /// The flags of image::Kernel that suit the way this loop walks through memory.
   [[nodiscard]] unsigned hints() const;
+  /// One more hint: the count fits in 32 bits.
+  static constexpr unsigned hasSmallCount = 1U << 31;
   void addHints(unsigned flags) const;
   [[nodiscard]] llvm::SmallVector<LoopReduction> reductions() const;
   /// The nearest parallel loop around this one.

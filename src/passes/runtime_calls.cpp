@@ -8,6 +8,11 @@
 using namespace llvm;
 
 namespace accord::passes {
+namespace {
+
+constexpr StringLiteral runtimeAttribute = "accord-runtime";
+
+} // namespace
 
 CallInst *callRuntime(IRBuilderBase &builder, StringRef name, Type *result,
                       ArrayRef<Value *> arguments) {
@@ -16,7 +21,13 @@ CallInst *callRuntime(IRBuilderBase &builder, StringRef name, Type *result,
       name, FunctionType::get(result, types, /*isVarArg=*/false));
   CallInst *call = builder.CreateCall(callee, arguments);
   call->setDoesNotThrow();
+  call->addFnAttr(Attribute::get(call->getContext(), runtimeAttribute));
   return call;
+}
+
+bool isRuntimeCall(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call && call->hasFnAttr(runtimeAttribute);
 }
 
 Value *readThroughRuntime(IRBuilderBase &builder, Value *region, Value *host, Type *type,

@@ -9,6 +9,9 @@ namespace accord::passes {
 llvm::CallInst *callRuntime(llvm::IRBuilderBase &builder, llvm::StringRef name, llvm::Type *result,
                             llvm::ArrayRef<llvm::Value *> arguments);
 
+/// Whether the instruction is a call that `callRuntime` made.
+bool isRuntimeCall(const llvm::Instruction &instruction);
+
 /// Reads a value of `type` at a host address as the region would see it.
 llvm::Value *readThroughRuntime(llvm::IRBuilderBase &builder, llvm::Value *region,
                                 llvm::Value *host, llvm::Type *type, bool speculative);

@@ -86,7 +86,7 @@ private:
       return call->getCalledFunction() == nullptr ||
              !call->getCalledFunction()->hasFnAttribute(ir::regionAttribute);
     if (launchers.contains(callee) || callee->hasFnAttribute(ir::regionAttribute) ||
-        callee->getName().starts_with("accord_") || ir::mathsFunctionOf(*callee))
+        isRuntimeCall(*call) || ir::mathsFunctionOf(*callee))
       return false;
     if (const auto *intrinsic = dyn_cast<IntrinsicInst>(call))
       return !intrinsic->isAssumeLikeIntrinsic() && !call->onlyAccessesArgMemory() &&

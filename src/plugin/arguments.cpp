@@ -24,7 +24,6 @@ bool Arguments::read(std::string_view argument) {
   bool *flag = llvm::StringSwitch<bool *>(name)
                    .Case("ptx", &options.ptx)
                    .Case("spirv", &options.spirv)
-                   .Case("cpu", &options.cpu)
                    .Case("optimize-device", &options.optimizeDevice)
                    .Case("fast-math", &options.fastMath)
                    .Case("line-info", &options.lineInfo)

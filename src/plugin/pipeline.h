@@ -24,7 +24,7 @@ enum class Stage : uint8_t {
 };
 
 /// The second half of the above: from outlined regions to kernels and launches.
-void compileRegions(llvm::Module &module, const ir::Options &options, ir::Reporter &reporter,
+void compileRegions(llvm::Module &module, const ir::Options &options, ir::Reporter &user,
                     Stage stage);
 
 } // namespace accord::plugin

@@ -8,6 +8,7 @@ add_library(accord_targets STATIC
   emit_kernels.cpp
   gpu/block_tallies.cpp
   gpu/device_module.cpp
+  gpu/early_loads.cpp
   gpu/library_calls.cpp
   gpu/maths.cpp
   gpu/schedule.cpp
@@ -16,6 +17,7 @@ add_library(accord_targets STATIC
   gpu/tile.cpp
   gpu/variants.cpp
   tallies.cpp
+  ptx/amend.cpp
   ptx/assemble.cpp
   ptx/emit_ptx.cpp
   spirv/assign_address_spaces.cpp

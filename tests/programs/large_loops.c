@@ -155,3 +155,18 @@ TEST(repeatedLaunches) {
   }
   CHECK_EACH(i, n, a[i], i + added);
 }
+
+TEST(allPairs) {
+  int n = opaque(40001), m = opaque(150), *others = counting(m), *total = ZEROS(int, n);
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    int sum = 0;
+    for (int j = 0; j < m; j++)
+      sum += others[j] ^ i;
+    total[i] = sum;
+  }
+  for (int j = 0; j < m; j++)
+    for (int i = 0; i < n; i++)
+      total[i] -= j ^ i;
+  CHECK_EACH(i, n, total[i], 0);
+}

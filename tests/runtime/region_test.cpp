@@ -141,7 +141,6 @@ TEST_F(Regions, AbsentDataIsAnErrorOnlyIfItMustBeUsed) {
   EXPECT_THAT(
       bind(bounded("a", Root::Read | Root::Variable, a, 0, 8), {section(Copy, "a", a, 0, 7)}),
       Succeeds());
-  EXPECT_THAT(bind(unbounded("a", Root::Read | Root::Optional, a)), Succeeds());
   EXPECT_THAT(bind(unbounded("a", Root::Read | Root::OnlyIfSlow, a)), Succeeds());
   EXPECT_THAT(bind(unbounded("a", Root::Read, nullptr)), Succeeds());
   EXPECT_THAT(bind(unbounded("a", Root::Read, a), {section(Copy, "a", a, 0, 0)}), Succeeds());

@@ -1,6 +1,7 @@
 #include "passes/analysis/accesses.h"
 
 #include "ir/reduction.h"
+#include "passes/runtime_calls.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/CaptureTracking.h>
@@ -17,11 +18,10 @@ using ir::Marker;
 
 bool isBookkeeping(const Instruction &instruction) {
   const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
-  const auto *call = dyn_cast<CallBase>(&instruction);
   return (intrinsic && intrinsic->isAssumeLikeIntrinsic()) ||
          (ir::isAnyMarker(&instruction) && !ir::isMarker(&instruction, Marker::Print) &&
           !ir::isMarker(&instruction, Marker::Reduction)) ||
-         (call && call->getCalledOperand()->getName().starts_with("accord_"));
+         isRuntimeCall(instruction);
 }
 
 /// Nothing can follow it but the end of the program, so its order among iterations is of no

@@ -188,6 +188,14 @@ SmallVector<LoopTest, 1> Affine::testsOf(const Loop &loop) {
   splitCondition(branch->getCondition(), loop.contains(branch->getSuccessor(0)), parts);
   SmallVector<LoopTest, 1> tests;
   for (auto [condition, holds] : parts) {
+    // A part that the loop does not change allows no iterations, or any number.
+    if (parts.size() > 1 && loop.isLoopInvariant(condition)) {
+      const SCEV *truth = of(condition, /*isSigned=*/false);
+      truth = holds ? truth : evolution.getMinusSCEV(constant(1), truth);
+      tests.push_back({constant(0), evolution.getMulExpr(truth, constant(int64_t{1} << 62)),
+                       constant(1), true, true, nullptr});
+      continue;
+    }
     auto *comparison = dyn_cast<ICmpInst>(condition);
     const std::optional<LoopTest> test =
         comparison ? testOf(*comparison, holds, loop) : std::nullopt;

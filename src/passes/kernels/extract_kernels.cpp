@@ -162,7 +162,7 @@ private:
       if (loop.role() < Role::Team) {
         nesting.push_back(static_cast<uint8_t>(loop.role()));
         geometry.count.at(nesting.back()) = loop.count();
-        description.flags |= loop.hints();
+        description.flags |= loop.hints() & ~ParallelLoop::hasSmallCount;
       } else if (loop.role() == Role::Team) {
         description.flags |= KernelFlags::Teams | KernelFlags::Strided;
         prefersThreads &= (loop.hints() & KernelFlags::PrefersThreads) != 0;
@@ -236,10 +236,8 @@ private:
   }
 
   [[nodiscard]] bool isHostCall(const Instruction &instruction) const {
-    const auto *call = dyn_cast<CallInst>(&instruction);
-    return isa<ReturnInst>(instruction) ||
-           (call && (launchCalls.contains(call) ||
-                     call->getCalledOperand()->getName().starts_with("accord_")));
+    return isa<ReturnInst>(instruction) || launchCalls.contains(&instruction) ||
+           isRuntimeCall(instruction);
   }
 
   [[nodiscard]] bool needsDevice(Instruction &instruction) const {
@@ -278,19 +276,24 @@ private:
   /// A new block just before the first code that needs the device, or before the loop that it is
   /// in.
   BasicBlock *startOfSerialCode() {
-    const ReversePostOrderTraversal<BasicBlock *> order(body);
-    const auto first = find_if(order, [&](BasicBlock *block) { return hasDeviceCode(block); });
-    if (first == order.end())
-      return nullptr;
-    Instruction *start = &*find_if(**first, [&](Instruction &each) { return needsDevice(each); });
     const DominatorTree dominators(region);
     const LoopInfo loops(dominators);
-    for (Loop *loop = loops.getLoopFor(*first);
-         loop && loop->getLoopPredecessor() &&
-         none_of(loop->blocks(), [&](BasicBlock *block) { return isHostBlock(block); });
-         loop = loop->getParentLoop())
-      start = loop->getLoopPredecessor()->getTerminator();
-    return start->getParent()->splitBasicBlock(start, "kernel.entry");
+    // A loop is judged at its header, since its body may come later than the code that follows it.
+    const auto isSerialCode = [&](const Loop &loop) {
+      return loop.getLoopPredecessor() &&
+             none_of(loop.blocks(), [&](BasicBlock *block) { return isHostBlock(block); }) &&
+             any_of(loop.blocks(), [&](BasicBlock *block) { return hasDeviceCode(block); });
+    };
+    for (BasicBlock *block : ReversePostOrderTraversal<BasicBlock *>(body)) {
+      Instruction *start = nullptr;
+      if (loops.isLoopHeader(block) && isSerialCode(*loops.getLoopFor(block)))
+        start = loops.getLoopFor(block)->getLoopPredecessor()->getTerminator();
+      else if (hasDeviceCode(block))
+        start = &*find_if(*block, [&](Instruction &each) { return needsDevice(each); });
+      if (start)
+        return start->getParent()->splitBasicBlock(start, "kernel.entry");
+    }
+    return nullptr;
   }
 
   /// The most that one thread can run from `entry`, with no way in but that, less what the host can

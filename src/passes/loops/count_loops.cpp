@@ -35,6 +35,8 @@ public:
                           ? PrologueWriter(evolution, prologue).write(count)
                           : SCEVExpander(evolution, "count", /*PreserveLCSSA=*/false)
                                 .expandCodeFor(count, count->getType(), parallel.beforeLoop()));
+    if (evolution.getUnsignedRangeMax(count).getActiveBits() <= 32 || hasNarrowTest)
+      parallel.addHints(ir::ParallelLoop::hasSmallCount);
     putBodyFirst();
     emptyHeader();
     closeInductions();
@@ -112,6 +114,7 @@ private:
     const SCEV *count = nullptr;
     for (const LoopTest &test : affine.testsOf(loop)) {
       const SCEV *distance = nullptr;
+      hasNarrowTest |= !test.isFullWidth;
       if (Type *type = test.inequalityType) {
         distance = evolution.getMinusSCEV(test.high, test.low);
         if (type->isIntegerTy(32))
@@ -189,6 +192,7 @@ private:
   ir::Analyses &analyses;
   ScalarEvolution &evolution;
   Assumption &assumption;
+  bool hasNarrowTest = false;
 };
 
 } // namespace

@@ -13,7 +13,7 @@ using abi::Root;
 namespace {
 
 /// The bounds may take in bytes that the region never touches.
-bool isLoose(const Root &root) { return has(root, Root::Loose | Root::Optional); }
+bool isLoose(const Root &root) { return has(root, Root::Loose); }
 
 /// The bytes of `memory` that the root may touch.
 Range touchedIn(Range memory, const Root &root) {
@@ -114,7 +114,7 @@ void Binder::provide(Context &context, Root &root, Place &place) {
     data.table.forEachOverlapping(
         place.host, [&](const Mapping &part) { place.host = place.host.hull(part.host); });
   } else if (!has(root, Root::Bounded) || has(root, Root::MustBePresent)) {
-    if (!has(root, Root::Optional) && !data.isExcused(pointer))
+    if (!data.isExcused(pointer))
       fail(has(root, Root::MustBePresent) ? Id::NotPresent : Id::BoundsUnknown, root.name, device);
     place.host = {};
   } else if (isLoose(root)) {
@@ -125,8 +125,6 @@ void Binder::provide(Context &context, Root &root, Place &place) {
   if (place.home == Home::Copied)
     copies.add({place.host, root.name, has(root, Root::Written), isLoose(root) && !isGathered,
                 has(root, Root::ResultOnly), isGathered});
-  else if (has(root, Root::Optional) && !data.isExcused(pointer))
-    root.device = nullptr;
 }
 
 bool Binder::bind(Context &context, Queue &queue, Scopes scopes, std::span<Root> roots,

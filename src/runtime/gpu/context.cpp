@@ -58,7 +58,7 @@ void Context::launch(const abi::Launch &launch, bool hasResultOnHost, Queue &que
     return;
   const auto [chosen, function] = loader.choose(file, launch);
   const Kernel &kernel = *chosen;
-  const Geometry geometry = (kernel.flags & Kernel::Variant) != 0
+  const Geometry geometry = kernel.hasShape()
                                 ? geometryOfVariant(kernel, launch, function.limits)
                                 : chooseGeometry(kernel.flags, launch, function.limits);
 

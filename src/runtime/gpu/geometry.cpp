@@ -75,23 +75,21 @@ Shape blockOfThreads(const Counts &counts, uint32_t flags, const Limits &limits)
 }
 
 uint32_t teamSize(uint64_t teams, uint64_t teamCount, uint32_t flags, const Limits &limits) {
-  static const uint32_t perThread =
-      getenv("ACCORD_X_PER") ? atoi(getenv("ACCORD_X_PER")) : iterationsPerTeamThread;
-  static const uint32_t few = getenv("ACCORD_X_FEW") ? atoi(getenv("ACCORD_X_FEW")) : narrowWidth;
+
   const uint32_t most = std::min(limits.blockThreads, limits.block[0]);
   const bool prefersThreads = (flags & Kernel::PrefersThreads) != 0;
   uint32_t team = std::min(warp, most);
   if (prefersThreads && limits.hasWarps)
     team = 1;
   else if (teamCount != 0 && limits.hasWarps)
-    team = std::max(covering(divideUp(teamCount, perThread), team),
+    team = std::max(covering(divideUp(teamCount, iterationsPerTeamThread), team),
                     covering(divideUp(teamCount, iterationsPerBlockThread), most));
 
   // With too few teams to fill the GPU, larger ones use the rest of it. Teams that read best alone
   // stay few enough in a warp to read whole sectors, while there is a warp for each scheduler.
   const uint64_t resident = uint64_t{limits.units} * limits.residentThreads;
   const auto enough = [&] {
-    return prefersThreads && team >= few ? uint64_t{limits.units} * 4 * warp : resident / 2;
+    return prefersThreads && team >= narrowWidth ? uint64_t{limits.units} * 4 * warp : resident / 2;
   };
   while (team < most && product(teams, team) < enough() && (teamCount == 0 || team < teamCount))
     team *= 2;
@@ -163,6 +161,14 @@ Geometry chooseGeometry(uint32_t flags, const abi::Launch &launch, const Limits 
   return geometry;
 }
 
+bool needsTeams(uint32_t flags, const abi::Launch &launch, const Limits &limits) {
+  constexpr uint64_t shortestShared = 12;
+  const uint64_t teams = total(std::to_array(launch.count));
+  const bool fillsGpu = teams >= uint64_t{limits.units} * limits.residentThreads / 4;
+  return (launch.teamCount == 0 || launch.teamCount >= shortestShared || !fillsGpu) &&
+         teamSize(teams, launch.teamCount, flags, limits) > 1;
+}
+
 bool suitsVariant(const Kernel &variant, const abi::Launch &launch, const Limits &limits) {
   constexpr uint64_t tunedUnits = 128;
   /// The last block of a reduction reads a result from each of the others.
@@ -184,15 +190,19 @@ bool suitsVariant(const Kernel &variant, const abi::Launch &launch, const Limits
 }
 
 Geometry geometryOfVariant(const Kernel &variant, const abi::Launch &launch, const Limits &limits) {
-  const auto &[threads, iterations, leastBlocks] = variant.shape;
-  const Counts wanted = {divideUp(launch.count[0], uint64_t{threads[0]} * iterations[0]),
-                         divideUp(launch.count[1], uint64_t{threads[1]} * iterations[1]),
-                         launch.count[2]};
+  const auto &[threads, iterations, leastBlocks, skew] = variant.shape;
+  Counts wanted = {divideUp(launch.count[0] + skew, uint64_t{threads[0]} * iterations[0]),
+                   divideUp(launch.count[1], uint64_t{threads[1]} * iterations[1]),
+                   launch.count[2]};
   const uint64_t resident =
       uint64_t{limits.units} * limits.residentThreads / (threads[0] * threads[1]);
-  return {
-      gridWithin(wanted, (variant.flags & Kernel::Strided) != 0 ? resident : UINT64_MAX, limits),
-      {threads[0], threads[1], 1}};
+  if ((variant.flags & Kernel::Strided) != 0) {
+    // Every block takes the same number of turns, or the last turn would leave the GPU half idle.
+    uint64_t &blocks = wanted[threads[1] * iterations[1] > 1 ? 1 : 0];
+    const uint64_t room = std::max<uint64_t>(resident / (total(wanted) / blocks), 1);
+    blocks = divideUp(blocks, divideUp(blocks, room));
+  }
+  return {gridWithin(wanted, UINT64_MAX, limits), {threads[0], threads[1], 1}};
 }
 
 } // namespace accord::runtime

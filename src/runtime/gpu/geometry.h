@@ -42,6 +42,9 @@ struct Geometry {
 /// `flags` are those of image::Kernel.
 Geometry chooseGeometry(uint32_t flags, const abi::Launch &launch, const Limits &limits);
 
+/// Whether the teams of a kernel with these flags would be worth more than one thread each.
+bool needsTeams(uint32_t flags, const abi::Launch &launch, const Limits &limits);
+/// For a variant that has a shape.
 bool suitsVariant(const image::Kernel &variant, const abi::Launch &launch, const Limits &limits);
 Geometry geometryOfVariant(const image::Kernel &variant, const abi::Launch &launch,
                            const Limits &limits);

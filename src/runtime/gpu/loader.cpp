@@ -11,12 +11,12 @@ std::pair<const image::Kernel *, Function> Loader::choose(const CompiledFile &fi
                                                           const abi::Launch &launch) {
   const Function plain = function(file, launch.kernel);
   uint64_t best = launch.kernel;
-  static const bool noVariants = getenv("ACCORD_X_NOVARIANT");
-  for (uint64_t next = file.kernel(best).variant;
-       !noVariants && next != 0 && plain.limits.hasWarps &&
-       suitsVariant(file.kernel(next), launch, plain.limits);
-       next = file.kernel(best).variant)
-    best = next;
+  for (uint64_t next = file.kernel(best).variant; next != 0 && plain.limits.hasWarps;
+       next = file.kernel(next).variant)
+    if (file.kernel(next).hasShape()
+            ? suitsVariant(file.kernel(next), launch, plain.limits)
+            : !needsTeams(file.kernel(launch.kernel).flags, launch, plain.limits))
+      best = next;
   // Code that the user supplied is not passed over for the program's own.
   if (const Function variant = function(file, best);
       variant.isFromRepository || !plain.isFromRepository)

@@ -94,9 +94,8 @@ void Queues::complete(Queue &queue, uint64_t through) {
 }
 
 uint32_t *Queues::expectSignal(Queue &queue) {
-  static const bool noPoll = getenv("ACCORD_X_NOPOLL");
   // An earlier kernel may be about to set the same flag.
-  if (!driver.seesStaging() || queue.signalledWork > queue.completed || queue.isExposed || noPoll)
+  if (!driver.seesStaging() || queue.signalledWork > queue.completed || queue.isExposed)
     return nullptr;
   if (queue.signal == nullptr)
     queue.signal = std::bit_cast<uint32_t *>(allocateStaging(sizeof(uint32_t)));
@@ -111,7 +110,7 @@ bool Queues::awaitSignal(const Queue &queue) {
   using namespace std::chrono;
   if (queue.signalledWork != queue.submitted || queue.isExposed || events::anyoneListens())
     return false;
-  const auto limit = steady_clock::now() + microseconds(500);
+  const auto limit = steady_clock::now() + microseconds(200);
   while (std::atomic_ref(*queue.signal).load(std::memory_order_acquire) == 0)
     if (steady_clock::now() > limit)
       return false;

@@ -35,10 +35,8 @@ bool fitsDriver(const Code &code, const Accepts &device) {
 const char *firstFeatureIn(uint32_t features) {
   if ((features & Code::Doubles) != 0)
     return "double precision";
-  if ((features & Code::Atomics64) != 0)
-    return "64-bit atomic operations";
-  return (features & Code::FloatAtomics) != 0 ? "floating-point atomic operations"
-                                              : "a feature that this runtime does not know";
+  return (features & Code::Atomics64) != 0 ? "64-bit atomic operations"
+                                           : "a feature that this runtime does not know";
 }
 
 explain::Message whyNoSpirvRuns(const image::Kernel &kernel, const Accepts &device,

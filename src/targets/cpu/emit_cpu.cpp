@@ -152,6 +152,8 @@ Constant *emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Op
       if (function)
         lowerPrivateMemory(*function);
     Function *wide = options.optimizeDevice ? createVersionFor(run, "x86-64-v3") : nullptr;
+    if (wide || run.getFnAttribute("target-features").getValueAsString().contains("+avx2"))
+      offerVectorMaths(wide ? *wide : run);
     if (!options.optimizeDevice) {
       run.addFnAttr(Attribute::NoInline);
       run.addFnAttr(Attribute::OptimizeNone);

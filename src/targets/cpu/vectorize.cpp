@@ -1,11 +1,16 @@
 #include "targets/cpu/vectorize.h"
 
 #include "ir/markers.h"
+#include "ir/maths.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/VFABIDemangler.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
 
@@ -40,6 +45,17 @@ bool touchesOnlySharedMemory(const Instruction &instruction) {
   });
 }
 
+bool isInLibmvec(StringRef name) {
+#if __GLIBC_PREREQ(2, 35)
+  if (is_contained({"acos",  "acosh", "asin",  "asinh", "atan",  "atan2", "atanh",
+                    "cbrt",  "cosh",  "erf",   "erfc",  "exp10", "exp2",  "expm1",
+                    "hypot", "log10", "log1p", "log2",  "sinh",  "tan",   "tanh"},
+                   name))
+    return true;
+#endif
+  return is_contained({"cos", "exp", "log", "pow", "sin"}, name);
+}
+
 } // namespace
 
 void allowVectorLanes(const ir::ParallelLoop &loop) {
@@ -58,6 +74,35 @@ void allowVectorLanes(const ir::ParallelLoop &loop) {
       MDNode::get(context, {MDString::get(context, "llvm.loop.parallel_accesses"), group});
   loop.loop().setLoopID(
       makePostTransformationMetadata(context, loop.loop().getLoopID(), {}, promise));
+}
+
+void offerVectorMaths(Function &kernel) {
+  Module &module = *kernel.getParent();
+  for (Instruction &instruction : instructions(kernel)) {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    const Function *callee = call ? call->getCalledFunction() : nullptr;
+    const std::optional<StringRef> name = callee ? ir::mathsFunctionOf(*callee) : std::nullopt;
+    if (!name || !isInLibmvec(*name))
+      continue;
+    const bool isFloat = call->getType()->isFloatTy();
+    const unsigned lanes = isFloat ? 8 : 4;
+    const std::string shape =
+        "N" + std::to_string(lanes) + std::string(call->arg_size(), 'v') + "_";
+    const std::string symbol = "_ZGVd" + shape + name->str() + (isFloat ? "f" : "");
+    if (!module.getFunction(symbol)) {
+      Type *vector = FixedVectorType::get(call->getType(), lanes);
+      Function *wide =
+          Function::Create(FunctionType::get(vector, SmallVector<Type *>(call->arg_size(), vector),
+                                             /*isVarArg=*/false),
+                           GlobalValue::ExternalLinkage, symbol, module);
+      wide->setDoesNotAccessMemory();
+      wide->setDoesNotThrow();
+      wide->setWillReturn();
+      appendToCompilerUsed(module, wide);
+    }
+    VFABI::setVectorVariantNames(
+        call, (Twine("_ZGV_LLVM_") + shape + callee->getName() + "(" + symbol + ")").str());
+  }
 }
 
 } // namespace accord::targets::cpu

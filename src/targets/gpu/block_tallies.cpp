@@ -14,14 +14,15 @@ namespace accord::targets::gpu {
 namespace {
 
 constexpr uint64_t sharedBytes = 32768;
+constexpr size_t mostTallies = 8;
 /// Shared memory has 32 banks. With a copy of each counter in every bank, a warp never collides.
 constexpr uint64_t mostCopies = 32;
 
 void keepInBlock(const Tally &tally, uint64_t bytes, Instruction *start, Instruction *end) {
   const uint64_t room = bytes / (tally.type->getBitWidth() / 8);
   const uint64_t kept = std::min(std::bit_ceil(std::min(tally.reach, room)), room);
-  const uint64_t copies = std::min(room / kept, mostCopies);
   const uint64_t rounds = divideCeil(kept, abi::maxBlockThreads);
+  const uint64_t copies = std::min(room / (rounds * abi::maxBlockThreads), mostCopies);
   GlobalVariable *memory =
       createBlockArray(*start->getModule(), tally.type, rounds * abi::maxBlockThreads * copies);
   IRBuilder<> builder(start);
@@ -65,7 +66,8 @@ void keepInBlock(const Tally &tally, uint64_t bytes, Instruction *start, Instruc
 } // namespace
 
 void keepTalliesInBlock(Function &kernel) {
-  const SmallVector<Tally, 1> tallies = findTallies(kernel);
+  SmallVector<Tally, 1> tallies = findTallies(kernel);
+  tallies.truncate(std::min(tallies.size(), mostTallies));
   Instruction *start = kernel.getEntryBlock().getTerminator();
   Instruction *end = ir::returnOf(kernel);
   for (const Tally &tally : tallies)

@@ -3,6 +3,7 @@
 #include "image/abi.h"
 #include "ir/kernel.h"
 #include "ir/markers.h"
+#include "targets/gpu/early_loads.h"
 #include "targets/gpu/library_calls.h"
 #include "targets/gpu/teams.h"
 
@@ -28,6 +29,7 @@ void spreadOverGrid(const ParallelLoop &loop, uint32_t flags, unsigned unrolling
   Value *end =
       ir::loadHeader(builder, word, offsetof(abi::Header, end) + (axis * sizeof(uint64_t)));
   if ((flags & image::Kernel::Strided) != 0) {
+    markEarlyLoads(loop.loop());
     loop.runStrided(first, end, ask(byTeam ? "accord_stride_of_team" : "accord_stride_of_thread"),
                     unrolling);
     return;
@@ -127,7 +129,10 @@ void reduceOverGrid(ArrayRef<ir::LoopReduction> reductions, Instruction *before,
     reduction.marker()->eraseFromParent();
 }
 
-void schedule(Function &kernel, const image::Kernel &description, unsigned unrolling) {
+void schedule(Function &kernel, const image::Kernel &description) {
+  // A thread that strides has this many iterations in flight, which hides the memory's delay. It
+  // needs more if there are few threads.
+  const unsigned unrolling = (description.flags & image::Kernel::PrefersThreads) != 0 ? 8 : 4;
   SmallVector<CallInst *> grid;
   SmallVector<ir::LoopReduction> reductions;
   Instruction *before = nullptr;

@@ -8,8 +8,7 @@
 
 namespace accord::targets::gpu {
 
-/// A thread that strides has `unrolling` iterations in flight, which hides the memory's delay.
-void schedule(llvm::Function &kernel, const image::Kernel &description, unsigned unrolling = 4);
+void schedule(llvm::Function &kernel, const image::Kernel &description);
 
 /// Starts the threads' partial results at `before`, and combines them into the targets at `after`.
 void reduceOverGrid(llvm::ArrayRef<ir::LoopReduction> reductions, llvm::Instruction *before,

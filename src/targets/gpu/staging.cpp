@@ -14,12 +14,13 @@ using namespace llvm;
 namespace accord::targets::gpu {
 namespace {
 
-constexpr unsigned mostStagedLoads = 4;
+/// In each step, so that a chunk fits in shared memory.
+constexpr unsigned mostBytesRead = 32;
 
 struct SharedLoop {
   Loop *loop;
   SmallVector<LoadInst *, 2> loads;
-  uint64_t carriedBytes = 0;
+  SharedLoopSize size;
 };
 
 /// Whether any thread can work the value out for any iteration of the grid and of the loop.
@@ -40,28 +41,30 @@ bool isFormula(Value *value, const Loop &loop, const TiledKernel &kernel) {
 
 std::optional<SharedLoop> study(const TiledKernel &kernel, ir::Analyses &analyses) {
   const SmallVector<Loop *, 4> loops = analyses.loops.getLoopsInPreorder();
-  if (kernel.axes() != 2 || loops.size() != 1 || loops.front()->getNumBlocks() != 1 ||
+  if (loops.size() != 1 || loops.front()->getNumBlocks() != 1 ||
       !loops.front()->isLoopSimplifyForm() ||
       isa<SCEVCouldNotCompute>(analyses.evolution.getBackedgeTakenCount(loops.front())))
     return std::nullopt;
-  SharedLoop shared{loops.front(), {}};
+  SharedLoop shared{loops.front(), {}, {}};
+  const unsigned everyAxis = (1U << kernel.axes()) - 1;
   unsigned axesRead = 0;
   for (Instruction &instruction : *shared.loop->getHeader()) {
     const unsigned axes = kernel.axesOf(&instruction);
     const uint64_t bytes = instruction.getType()->getPrimitiveSizeInBits() / 8;
     if (auto *phi = dyn_cast<PHINode>(&instruction); phi && !ir::Induction::of(*phi, *shared.loop))
-      shared.carriedBytes += bytes;
-    if (!instruction.mayReadOrWriteMemory() || axes == 0)
+      shared.size.carriedBytes += bytes;
+    if (!instruction.mayReadOrWriteMemory() || (axes == 0 && kernel.axes() == 2))
       continue;
     auto *load = dyn_cast<LoadInst>(&instruction);
-    if (!load || !load->hasMetadata(LLVMContext::MD_invariant_load) || axes == 3 || bytes == 0 ||
-        bytes > 8 || !isFormula(load->getPointerOperand(), *shared.loop, kernel))
+    if (!load || !load->hasMetadata(LLVMContext::MD_invariant_load) || axes == everyAxis ||
+        bytes == 0 || bytes > 8 || !isFormula(load->getPointerOperand(), *shared.loop, kernel))
       return std::nullopt;
     shared.loads.push_back(load);
+    shared.size.readBytes += bytes;
     axesRead |= axes;
   }
-  return axesRead == 3 && shared.loads.size() <= mostStagedLoads ? std::optional(shared)
-                                                                 : std::nullopt;
+  const bool isShared = kernel.axes() == 1 ? !shared.loads.empty() : axesRead == everyAxis;
+  return isShared && shared.size.readBytes <= mostBytesRead ? std::optional(shared) : std::nullopt;
 }
 
 /// Whether the loop's steps reach the address without being scaled, so that they read neighbours.
@@ -145,9 +148,13 @@ private:
 
   [[nodiscard]] unsigned axisOf(const LoadInst &load) const { return kernel.axesOf(&load) / 2; }
 
+  [[nodiscard]] unsigned widthOf(const LoadInst &load) const {
+    return kernel.axesOf(&load) != 0 ? tile.at(axisOf(load)).width() : 1;
+  }
+
   /// Padding keeps threads that write one column out of each other's banks.
   [[nodiscard]] unsigned pitchOf(const LoadInst &load) const {
-    return tile.at(axisOf(load)).width() + 4;
+    return kernel.axesOf(&load) != 0 ? widthOf(load) + 4 : 1;
   }
 
   Value *sharedAddress(LoadInst &load, Value *step, Value *place) {
@@ -157,7 +164,7 @@ private:
   }
 
   void planFetches(LoadInst &load) {
-    const unsigned width = tile.at(axisOf(load)).width();
+    const unsigned width = widthOf(load);
     const unsigned threads = tile[0].threads * tile[1].threads;
     arrays[&load] =
         createBlockArray(*load.getModule(), load.getType(), uint64_t{chunk} * pitchOf(load));
@@ -216,7 +223,10 @@ private:
     for (LoadInst *load : loads) {
       builder.SetInsertPoint(load);
       load->replaceAllUsesWith(builder.CreateLoad(
-          load->getType(), sharedAddress(*load, step, kernel.place.at(axisOf(*load)))));
+          load->getType(), sharedAddress(*load, step,
+                                         kernel.axesOf(load) != 0
+                                             ? static_cast<Value *>(kernel.place.at(axisOf(*load)))
+                                             : builder.getInt32(0))));
       load->eraseFromParent();
     }
     Instruction *onwards = body->getTerminator();
@@ -243,12 +253,12 @@ private:
 
 } // namespace
 
-std::optional<uint64_t> findSharedLoop(TiledKernel &kernel) {
+std::optional<SharedLoopSize> findSharedLoop(TiledKernel &kernel) {
   ir::runPasses(kernel.kernel, "loop-simplify");
   kernel.findDependences();
   ir::Analyses analyses(kernel.kernel);
   const std::optional<SharedLoop> shared = study(kernel, analyses);
-  return shared ? std::optional(shared->carriedBytes) : std::nullopt;
+  return shared ? std::optional(shared->size) : std::nullopt;
 }
 
 void stageSharedLoop(TiledKernel &kernel, const Tile &tile, unsigned chunk) {

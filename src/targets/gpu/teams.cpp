@@ -1,6 +1,7 @@
 #include "targets/gpu/teams.h"
 
 #include "ir/markers.h"
+#include "targets/gpu/early_loads.h"
 #include "targets/gpu/library_calls.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -85,6 +86,7 @@ void share(const ParallelLoop &loop, unsigned unrolling) {
   Instruction *after = &*loop.exit()->getFirstInsertionPt();
   const bool writes = any_of(loop.loop().blocks(),
                              [](BasicBlock *block) { return any_of(*block, changesSharedState); });
+  markEarlyLoads(loop.loop());
   IRBuilder<> builder(before);
   Value *lane = callLibrary(builder, "accord_lane", builder.getInt64Ty());
   loop.runStrided(lane, loop.count(), callLibrary(builder, "accord_lanes", builder.getInt64Ty()),

@@ -13,6 +13,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
@@ -27,8 +28,8 @@ using ir::Role;
 constexpr unsigned bothAxes = 3;
 
 /// An opaque number that no pass removes or moves.
-Instruction *createPlaceholder(IRBuilderBase &builder) {
-  CallInst *call = callLibrary(builder, "accord_placeholder", builder.getInt32Ty());
+Instruction *createPlaceholder(IRBuilderBase &builder, ArrayRef<Value *> keptAlive = {}) {
+  CallInst *call = callLibrary(builder, "accord_placeholder", builder.getInt32Ty(), keptAlive);
   call->setOnlyAccessesInaccessibleMemory();
   call->setDoesNotThrow();
   call->addFnAttr(Attribute::WillReturn);
@@ -40,10 +41,24 @@ Value *ask(IRBuilderBase &builder, StringRef question, unsigned axis) {
   return callLibrary(builder, question, builder.getInt32Ty(), builder.getInt32(axis));
 }
 
-/// Where the block would start if the edge did not push it back.
-Value *startInTurn(IRBuilderBase &builder, const Tile &tile, unsigned axis) {
-  return builder.CreateNUWMul(ask(builder, "accord_block_in_grid", axis),
-                              builder.getInt32(tile.at(axis).width()));
+Value *countOf(IRBuilderBase &builder, unsigned axis) {
+  return ir::loadHeader(builder, builder.getInt32Ty(),
+                        offsetof(abi::Header, end) + (axis * sizeof(uint64_t)));
+}
+
+/// Moves the reading of the kernel's arguments, and the addresses made from them alone, to its top.
+void gatherArguments(Function &kernel, Instruction *top) {
+  const auto isAtTop = [&](Value *value) {
+    return !isa<Instruction>(value) || cast<Instruction>(value)->getParent() == top->getParent();
+  };
+  for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&kernel))
+    for (Instruction &instruction : make_early_inc_range(*block)) {
+      const auto *load = dyn_cast<LoadInst>(&instruction);
+      if (!isAtTop(&instruction) && all_of(instruction.operand_values(), isAtTop) &&
+          (load ? isa<Argument>(getUnderlyingObject(load->getPointerOperand()))
+                : isa<GetElementPtrInst>(instruction)))
+        instruction.moveBefore(top->getIterator());
+    }
 }
 
 /// Loops over a small window are unrolled whole, so that neighbouring iterations share their loads.
@@ -136,6 +151,12 @@ TiledKernel::TiledKernel(Function &kernel) : kernel(kernel) {
             builder.CreateZExt(ask(builder, "accord_block_in_grid", axis), builder.getInt64Ty()));
         return;
       }
+      for (PHINode &phi : loop.loop().getHeader()->phis())
+        if (const auto induction = ir::Induction::of(phi, loop.loop());
+            axis == 0 && &phi != loop.counter() && induction &&
+            isa<ConstantInt>(induction->start) &&
+            PatternMatch::match(induction->step, PatternMatch::m_One()))
+          origin = cast<ConstantInt>(induction->start)->getLimitedValue();
       index.at(axis) = createPlaceholder(builder);
       loop.runOneIteration(builder.CreateZExt(index.at(axis), builder.getInt64Ty()));
     });
@@ -159,6 +180,9 @@ void TiledKernel::findDependences() {
   }
   for (const ir::LoopReduction &reduction : reductions)
     add(reduction.partial(), bothAxes);
+  for (const Instruction &instruction : instructions(kernel))
+    if (isa<AtomicRMWInst>(instruction))
+      add(&instruction, bothAxes);
   while (!pending.empty()) {
     const Value *value = pending.pop_back_val();
     for (const User *user : value->users())
@@ -174,14 +198,20 @@ bool TiledKernel::check() {
   };
   if (!all_of(reductions, [](const ir::LoopReduction &each) { return each.scalarType(); }))
     return false;
+  const bool storesAny = any_of(instructions(kernel), [](const Instruction &instruction) {
+    const auto *store = dyn_cast<StoreInst>(&instruction);
+    return store && !isa<AllocaInst>(store->getPointerOperand());
+  });
   return all_of(instructions(kernel), [&](const Instruction &instruction) {
     if (instruction.isTerminator())
       return axesOf(&instruction) == 0 && !isa<UnreachableInst>(instruction);
     if (isa<AllocaInst>(instruction))
       return isPartial(&instruction);
     if (const auto *load = dyn_cast<LoadInst>(&instruction); load && axesOf(load) != 0)
-      return load->isSimple() &&
-             (load->hasMetadata(LLVMContext::MD_invariant_load) || !mayBecomeAddress(*load));
+      return load->isSimple() && (!storesAny || load->hasMetadata(LLVMContext::MD_invariant_load) ||
+                                  !mayBecomeAddress(*load));
+    if (const auto *addition = dyn_cast<AtomicRMWInst>(&instruction))
+      return addition->getOperation() == AtomicRMWInst::Add && addition->use_empty();
     if (const auto *store = dyn_cast<StoreInst>(&instruction))
       return store->isSimple() && axesOf(store->getPointerOperand()) >= (index[1] ? bothAxes : 1);
     if (ir::isMarker(&instruction, ir::Marker::Loop) ||
@@ -195,16 +225,46 @@ bool TiledKernel::check() {
   });
 }
 
-void TiledKernel::placeBlock(const Tile &tile) {
+Value *TiledKernel::repeatForEachTile(const Tile &tile) {
+  const unsigned axis = axes() - 1;
+  IRBuilder<> builder(before);
+  Value *width = builder.getInt32(tile.at(axis).width());
+  Value *first = builder.CreateNUWMul(ask(builder, "accord_block_in_grid", axis), width);
+  Value *stride = builder.CreateNUWMul(ask(builder, "accord_grid_size", axis), width);
+  BasicBlock *top = before->getSuccessor(0);
+  builder.SetInsertPoint(top, top->begin());
+  PHINode *turn = builder.CreatePHI(builder.getInt32Ty(), 2, "tile");
+
+  BasicBlock *bottom = after->getParent();
+  BasicBlock *done = bottom->splitBasicBlock(after);
+  bottom->getTerminator()->eraseFromParent();
+  builder.SetInsertPoint(bottom);
+  Value *next = builder.CreateNUWAdd(turn, stride);
+  tileEnd = builder.CreateCondBr(builder.CreateICmpULT(next, countOf(builder, axis)), top, done);
+  turn->addIncoming(first, before->getParent());
+  turn->addIncoming(next, bottom);
+  return turn;
+}
+
+void TiledKernel::placeBlock(const Tile &tile, bool strides) {
   IRBuilder<> builder(kernel.getContext());
   builder.SetInsertPointPastAllocas(&kernel);
+  BasicBlock *top = kernel.getEntryBlock().splitBasicBlock(builder.GetInsertPoint(), "tile");
+  before = kernel.getEntryBlock().getTerminator();
+  tileEnd = after = ir::returnOf(kernel);
+  gatherArguments(kernel, before);
+  Value *turn = strides ? repeatForEachTile(tile) : nullptr;
+
+  builder.SetInsertPoint(top->getFirstInsertionPt());
   for (unsigned axis = 0; axis < axes(); ++axis) {
     Value *width = builder.getInt32(tile.at(axis).width());
-    Value *count = ir::loadHeader(builder, builder.getInt32Ty(),
-                                  offsetof(abi::Header, end) + (axis * sizeof(uint64_t)));
+    startInTurn.at(axis) =
+        turn && axis + 1 == axes()
+            ? turn
+            : builder.CreateNUWMul(ask(builder, "accord_block_in_grid", axis), width);
     start.at(axis) = builder.CreateBinaryIntrinsic(
-        Intrinsic::umin, startInTurn(builder, tile, axis), builder.CreateNUWSub(count, width));
-    place.at(axis) = createPlaceholder(builder);
+        Intrinsic::umin, startInTurn.at(axis), builder.CreateNUWSub(countOf(builder, axis), width));
+    place.at(axis) = createPlaceholder(builder, {start.at(axis), startInTurn.at(axis)});
   }
   findDependences();
 }
@@ -217,7 +277,18 @@ void TiledKernel::interleave(const Tile &tile) {
     IRBuilder<> builder(place.at(axis));
     Value *own = builder.CreateMul(ask(builder, "accord_thread_in_block", axis),
                                    builder.getInt32(along.run), "", true, true);
-    Value *repeated = builder.CreateNUWSub(startInTurn(builder, tile, axis), start.at(axis));
+    if (along.iterations == 1) {
+      Value *wanted = builder.CreateSub(builder.CreateNUWAdd(startInTurn.at(axis), own),
+                                        builder.getInt32(along.skew));
+      Value *isInside = builder.CreateICmpULT(wanted, countOf(builder, axis));
+      Value *chosen = builder.CreateSelect(isInside, wanted, start.at(axis));
+      builder.CreateAssumption(builder.CreateIsNotNeg(chosen));
+      copies.at(place.at(axis), {}) = own;
+      copies.at(index.at(axis), {}) = chosen;
+      isOwn.at(axis).push_back(isInside);
+      continue;
+    }
+    Value *repeated = builder.CreateNUWSub(startInTurn.at(axis), start.at(axis));
     Value *first = builder.CreateAdd(start.at(axis), own, "", true, true);
     for (unsigned i = 0; i < along.iterations; ++i) {
       Value *step = builder.getInt32((i / along.run * along.run * along.threads) + (i % along.run));
@@ -248,25 +319,28 @@ void TiledKernel::interleave(const Tile &tile) {
       auto *copy = cast<Instruction>(copies.at(original, position));
       for (Use &operand : copy->operands())
         operand = copies.at(operand, position);
-      if (auto *store = dyn_cast<StoreInst>(copy)) {
-        Value *own = isOwn[0][position.along[0]];
-        stores.emplace_back(
-            store, index[1] ? IRBuilder<>(store).CreateAnd(own, isOwn[1][position.along[1]]) : own);
-      }
+      if (!isa<StoreInst, AtomicRMWInst>(copy))
+        continue;
+      IRBuilder<> builder(copy);
+      Value *own = isOwn[0][position.along[0]];
+      own = index[1] ? builder.CreateAnd(own, isOwn[1][position.along[1]]) : own;
+      if (auto *store = dyn_cast<StoreInst>(copy))
+        stores.emplace_back(store, own);
+      else
+        copy->setOperand(1, builder.CreateSelect(own, copy->getOperand(1),
+                                                 Constant::getNullValue(copy->getType())));
     }
   for (auto [store, own] : stores)
     store->moveBefore(SplitBlockAndInsertIfThen(own, store, /*Unreachable=*/false)->getIterator());
 
   // Each iteration of the tile has a partial result of its own.
-  Instruction *before = reductions.empty() ? nullptr : reductions.back().marker();
-  Instruction *after = ir::returnOf(kernel);
   SmallPtrSet<Value *, 4> partials;
   for (const ir::LoopReduction &reduction : reductions) {
     partials.insert(reduction.partial());
     for (const Copies::Position position : copies.positionsOf(reduction.partial())) {
       Value *own = copies.at(reduction.partial(), position);
-      reduction.emitIdentity(own, before);
-      reduction.emitFold(reduction.partial(), own, after);
+      reduction.emitIdentity(own, reduction.marker());
+      reduction.emitFold(reduction.partial(), own, tileEnd);
     }
   }
   for (Instruction *original : originals)

@@ -5,7 +5,8 @@
 // for the whole tile. It takes a kernel whose branches do not depend on the iteration.
 //
 // A block at the edge moves back until it is whole, and stores only what is its own. So there is
-// one path with no tests in it, and the loops must be at least one block long.
+// one path with no tests in it, and the loops must be at least one block long. Along an axis with
+// one iteration for each thread, only the spare threads move, so that the others stay aligned.
 
 #pragma once
 
@@ -22,6 +23,8 @@ struct AxisTile {
   /// A thread's iterations come in runs of this many neighbours, with the other threads' runs
   /// between.
   unsigned run = 1;
+  /// With one iteration for each thread, the first this many threads of the axis have none.
+  unsigned skew = 0;
 
   [[nodiscard]] unsigned width() const { return threads * iterations; }
 };
@@ -39,8 +42,9 @@ public:
   /// A bit for each axis whose iteration the value depends on.
   [[nodiscard]] unsigned axesOf(const llvm::Value *value) const { return dependence.lookup(value); }
 
-  /// Sets `start` and `place`, and must come before the rest.
-  void placeBlock(const Tile &tile);
+  /// Sets `start` and `place`, and must come before the rest. A block that `strides` goes on to
+  /// further tiles along the last axis, a grid apart.
+  void placeBlock(const Tile &tile, bool strides);
   /// Call it after adding instructions.
   void findDependences();
   /// Afterwards the kernel is scheduled.
@@ -52,12 +56,21 @@ public:
   std::array<llvm::Instruction *, 2> place{};
   /// The block's first iteration.
   std::array<llvm::Value *, 2> start{};
+  /// The first value of axis 0's variable, if that is a constant and it counts up by one.
+  uint64_t origin = 0;
 
 private:
   bool check();
+  llvm::Value *repeatForEachTile(const Tile &tile);
 
   llvm::DenseMap<const llvm::Value *, unsigned> dependence;
   llvm::SmallVector<ir::LoopReduction> reductions;
+  /// Where the block would start if the edge did not push it back.
+  std::array<llvm::Value *, 2> startInTurn{};
+  /// Where a tile ends, and where the thread's work starts and ends.
+  llvm::Instruction *tileEnd = nullptr;
+  llvm::Instruction *before = nullptr;
+  llvm::Instruction *after = nullptr;
   bool isSuitable = false;
 };
 

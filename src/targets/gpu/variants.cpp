@@ -1,14 +1,17 @@
 #include "targets/gpu/variants.h"
 
 #include "image/abi.h"
+#include "ir/markers.h"
 #include "ir/maths.h"
+#include "ir/parallel_loop.h"
 #include "targets/gpu/block_tallies.h"
 #include "targets/gpu/maths.h"
 #include "targets/gpu/schedule.h"
 #include "targets/gpu/staging.h"
 #include "targets/tallies.h"
 
-#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -26,19 +29,23 @@ struct Plan {
   unsigned chunk = 0;
   /// With fewer blocks than this on a GPU of 128 multiprocessors, the variant before is faster.
   unsigned leastBlocks = 0;
+  /// A block that ends by combining its threads' results stays for many tiles.
+  bool strides = false;
 };
 
-/// Larger tiles reuse more, and need more registers and more iterations to fill a GPU.
-SmallVector<Plan, 3> planSharedLoop(uint64_t carriedBytes) {
-  const auto square = [](unsigned side, unsigned chunk, unsigned leastBlocks) {
-    const AxisTile along = {16, side, std::min(side, 4U)};
-    return Plan{{along, along}, chunk, leastBlocks};
-  };
-  SmallVector<Plan, 3> plans = {square(2, 16, 4)};
-  if (carriedBytes <= 16)
-    plans.push_back(square(4, 16, 96));
-  if (carriedBytes <= 4)
-    plans.push_back(square(8, 8, 200));
+SmallVector<Plan, 3> planSharedLoop(const TiledKernel &kernel, const SharedLoopSize &size,
+                                    bool reduces) {
+  if (kernel.axes() == 1)
+    return {Plan{{AxisTile{128, 1, 1}, AxisTile{}}, 128, 256, reduces}};
+
+  // Larger tiles reuse more, and need more registers and more iterations to fill a GPU.
+  const unsigned side = size.carriedBytes <= 16 ? 4 : 2;
+  const AxisTile along = {16, side, side};
+  SmallVector<Plan, 3> plans = {
+      Plan{{along, AxisTile{8, side, side}}, size.readBytes <= 8 ? 32U : 16U, 8},
+      Plan{{along, along}, 16, 256}};
+  if (size.carriedBytes <= 4)
+    plans.push_back({{AxisTile{16, 8, 4}, AxisTile{16, 8, 4}}, 8, 200});
   return plans;
 }
 
@@ -47,6 +54,7 @@ SmallVector<Plan, 3> planLightKernel(const TiledKernel &kernel, uint32_t flags) 
   constexpr unsigned mostInstructions = 600;
   unsigned size = 0;
   uint64_t bytesRead = 0;
+  const bool hasLoops = !LoopInfo(DominatorTree(kernel.kernel)).empty();
   for (const Instruction &instruction : instructions(kernel.kernel)) {
     if (kernel.axesOf(&instruction) == 0)
       continue;
@@ -57,20 +65,27 @@ SmallVector<Plan, 3> planLightKernel(const TiledKernel &kernel, uint32_t flags) 
     if (isa<LoadInst>(instruction))
       bytesRead += instruction.getDataLayout().getTypeStoreSize(instruction.getType());
   }
-  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> loops;
-  FindFunctionBackedges(kernel.kernel, loops);
-  if (size > mostInstructions || !loops.empty())
+  if (size > mostInstructions || hasLoops)
     return {};
+  const bool reduces = (flags & Kernel::Reduces) != 0;
   if (kernel.axes() == 1) {
-    if (bytesRead >= 16 || (flags & Kernel::Reduces) != 0)
+    if (bytesRead >= 16 || reduces)
       return {};
     return {
         Plan{{AxisTile{abi::maxBlockThreads, bytesRead > 4 ? 2U : 4U, 1}, AxisTile{}}, 0, 1024}};
   }
   if ((flags & Kernel::Transposes) != 0)
-    return {Plan{{AxisTile{8, 4, 1}, AxisTile{32, 1, 1}}, 0, 128}};
-  const unsigned rows = (flags & Kernel::Reduces) != 0 || bytesRead > 64 ? 8 : 4;
-  return {Plan{{AxisTile{64, 1, 1}, AxisTile{4, rows, rows}}, 0, 256}};
+    return {Plan{{AxisTile{8, 4, 1}, AxisTile{32, 1, 1}}, 0, 128, reduces}};
+  // A loop from 1 would have every warp straddle two lines of memory.
+  const auto skew = static_cast<unsigned>(kernel.origin % 32);
+  // A window's weights, like a reduction's last steps, are paid for once in each block.
+  const bool strides = reduces || bytesRead > 64;
+  const unsigned rows = strides ? 8 : 4;
+  const unsigned width = strides ? 128 : 64;
+  return {Plan{{AxisTile{width, 1, 1, skew}, AxisTile{abi::maxBlockThreads / width, rows, rows}},
+               0,
+               256,
+               strides}};
 }
 
 Function &copyOf(Function &kernel) {
@@ -87,15 +102,74 @@ Kernel describe(Function &variant, const Kernel &plain, const std::string &suffi
   return description;
 }
 
+Kernel createTiled(TiledKernel &tiled, const Plan &plan, const Kernel &plain,
+                   const std::string &suffix) {
+  const auto &[x, y] = plan.tile;
+  tiled.placeBlock(plan.tile, plan.strides);
+  if (plan.chunk != 0)
+    stageSharedLoop(tiled, plan.tile, plan.chunk);
+  tiled.interleave(plan.tile);
+  Kernel description = describe(tiled.kernel, plain, suffix);
+  description.flags |= plan.strides ? Kernel::Strided : 0;
+  description.shape = {
+      {x.threads, y.threads}, {x.iterations, y.iterations}, plan.leastBlocks, x.skew};
+  return description;
+}
+
+void addTiled(Function &kernel, const Kernel &plain, std::vector<Kernel> &variants) {
+  SmallVector<Plan, 3> plans;
+  for (size_t number = 0; number == 0 || number < plans.size(); ++number) {
+    TiledKernel tiled(copyOf(kernel));
+    const std::optional<SharedLoopSize> shared =
+        tiled.suits() ? findSharedLoop(tiled) : std::nullopt;
+    if (number == 0 && tiled.suits())
+      plans = shared ? planSharedLoop(tiled, *shared, (plain.flags & Kernel::Reduces) != 0)
+                     : planLightKernel(tiled, plain.flags);
+    if (plans.empty()) {
+      tiled.kernel.eraseFromParent();
+      return;
+    }
+    const auto &[x, y] = plans[number].tile;
+    variants.push_back(
+        createTiled(tiled, plans[number], plain,
+                    "tile" + std::to_string(x.width()) + "x" + std::to_string(y.width())));
+  }
+}
+
 Kernel createTallying(Function &kernel, const Kernel &plain) {
   // Clearing and summing the block's counters must be a small part of its work.
-  constexpr uint16_t leastIterations = 16;
+  constexpr unsigned iterations = 16;
+  constexpr unsigned largestTiled = 100;
+  const Plan plan{{AxisTile{abi::maxBlockThreads, iterations, 1}, AxisTile{}}, 0, 4, true};
+  if (kernel.getInstructionCount() < largestTiled) {
+    TiledKernel tiled(copyOf(kernel));
+    if (tiled.suits()) {
+      Kernel description = createTiled(tiled, plan, plain, "tallies");
+      keepTalliesInBlock(tiled.kernel);
+      return description;
+    }
+    tiled.kernel.eraseFromParent();
+  }
   Function &variant = copyOf(kernel);
   Kernel description = describe(variant, plain, "tallies");
   description.flags |= Kernel::Strided;
-  description.shape = {{abi::maxBlockThreads, 1}, {leastIterations, 1}, 4};
-  schedule(variant, description, /*unrolling=*/leastIterations);
+  description.shape = {{abi::maxBlockThreads, 1}, {iterations, 1}, plan.leastBlocks};
+  schedule(variant, description);
   keepTalliesInBlock(variant);
+  return description;
+}
+
+/// For when the runtime would make each team one thread.
+Kernel createWithoutTeams(Function &kernel, const Kernel &plain) {
+  Function &variant = copyOf(kernel);
+  for (CallInst *marker : ir::markersIn(variant, ir::Marker::Loop))
+    if (ir::roleOf(*marker) == ir::Role::Team)
+      ir::ParallelLoop::runInOrder(marker);
+  Kernel description = describe(variant, plain, "threads");
+  if ((plain.flags & Kernel::Reduces) != 0)
+    description.flags |= Kernel::Strided | (plain.flags & Kernel::Uneven);
+  schedule(variant, description);
+  description.flags |= Kernel::PrefersThreads;
   return description;
 }
 
@@ -103,37 +177,16 @@ Kernel createTallying(Function &kernel, const Kernel &plain) {
 
 std::vector<Kernel> createVariants(Function &kernel, const Kernel &description) {
   const uint32_t flags = description.flags;
-  if ((flags & (Kernel::Serial | Kernel::Prints | Kernel::Recursive)) != 0)
-    return {};
-  if (!findTallies(kernel).empty()) {
-    if ((flags & Kernel::Teams) != 0)
-      return {};
-    return {createTallying(kernel, description)};
-  }
-
   std::vector<Kernel> variants;
-  SmallVector<Plan, 3> plans;
-  for (size_t number = 0; number == 0 || number < plans.size(); ++number) {
-    TiledKernel tiled(copyOf(kernel));
-    const std::optional<uint64_t> carried = tiled.suits() ? findSharedLoop(tiled) : std::nullopt;
-    if (number == 0 && tiled.suits())
-      plans = carried ? planSharedLoop(*carried) : planLightKernel(tiled, flags);
-    if (plans.empty()) {
-      tiled.kernel.eraseFromParent();
-      break;
-    }
-    const Plan &plan = plans[number];
-    const auto &[x, y] = plan.tile;
-    tiled.placeBlock(plan.tile);
-    if (plan.chunk != 0)
-      stageSharedLoop(tiled, plan.tile, plan.chunk);
-    tiled.interleave(plan.tile);
-    variants.push_back(
-        describe(tiled.kernel, description,
-                 "tile" + std::to_string(x.iterations) + "x" + std::to_string(y.iterations)));
-    variants.back().shape = {
-        {x.threads, y.threads}, {x.iterations, y.iterations}, plan.leastBlocks};
-  }
+  if ((flags & (Kernel::Serial | Kernel::Prints | Kernel::Recursive)) != 0 ||
+      !ir::markersIn(kernel, ir::Marker::Memory).empty())
+    return variants;
+  if ((flags & Kernel::Teams) != 0 && (flags & (Kernel::PrefersThreads | Kernel::Uneven)) != 0)
+    variants.push_back(createWithoutTeams(kernel, description));
+  if (findTallies(kernel).empty())
+    addTiled(kernel, description, variants);
+  else if ((flags & Kernel::Teams) == 0)
+    variants.push_back(createTallying(kernel, description));
   return variants;
 }
 

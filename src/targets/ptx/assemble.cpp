@@ -28,7 +28,7 @@ std::optional<image::Code> assemble(const image::Code &ptx, const image::Kernel 
   SmallString<128> folder;
   if (const std::error_code error = sys::fs::createUniqueDirectory("accord", folder))
     return fail(error.message());
-  const scope_exit removal([&] { sys::fs::remove_directories(folder); });
+  const scope_exit removal([&] { std::ignore = sys::fs::remove_directories(folder); });
   const std::string input = (folder + "/kernel.ptx").str();
   const std::string output = (folder + "/kernel.cubin").str();
   const std::string log = (folder + "/log").str();

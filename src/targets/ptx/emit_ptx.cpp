@@ -5,7 +5,9 @@
 #include "ir/extract.h"
 #include "ir/optimize.h"
 #include "targets/gpu/device_module.h"
+#include "targets/gpu/early_loads.h"
 #include "targets/gpu/maths.h"
+#include "targets/ptx/amend.h"
 #include "targets/ptx/assemble.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -13,7 +15,6 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -23,7 +24,6 @@ namespace accord::targets::ptx {
 namespace {
 
 constexpr unsigned oldestArchitecture = explain::gpus.front().architecture;
-constexpr unsigned firstWithEarlyStart = 90;
 
 unsigned ptxVersionFor(unsigned architecture) {
   // The first version with 16-bit compare-and-swap.
@@ -109,25 +109,17 @@ void useReciprocalRoots(Module &module) {
     }
 }
 
-/// From sm_90 on, a kernel may be started while the one before it is finishing, if it first waits
-/// for that one. Nothing may come before the wait, and LLVM would let a read-only load move there,
-/// so it is added to the finished text. So is the target, where the code is otherwise the same.
-image::Code withEarlyStart(const image::Code &code, StringRef entry) {
-  image::Code early = code;
-  early.architecture = std::max(code.architecture, firstWithEarlyStart);
-  early.version = ptxVersionFor(early.architecture);
-  std::string &text = early.bytes;
-  const size_t header = text.find("\n.version ");
-  const StringRef addressSize = "\n.address_size 64\n";
-  text.replace(header, text.find(addressSize, header) + addressSize.size() - header,
-               formatv("\n.version {0}\n.target sm_{1}{2}\n.visible .global .b8 {3};\n",
-                       explain::dotted(early.version), early.architecture, addressSize,
-                       image::waitsForItsTurn));
-  const size_t body = text.find("\n{\n", text.find((".entry " + entry + "(").str()));
-  text.insert(body + 3, getenv("ACCORD_X_ORDER")
-                            ? "\tgriddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;\n"
-                            : "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n");
-  return early;
+/// Left alone, ptxas saves registers for the sake of more threads, by waiting for each load in
+/// turn. That does not pay in a tile, or where teams wait on long chains of loads. Promising it
+/// fewer blocks also limits its registers, so this is only for a kernel that is small.
+bool wantsMoreRegisters(const Function &entry, const image::Kernel &kernel) {
+  using image::Kernel;
+  constexpr unsigned smallKernel = 1200;
+  const bool waitsOnLoads =
+      kernel.hasShape() ? (kernel.flags & Kernel::Reduces) != 0
+                        : (kernel.flags & Kernel::Teams) != 0 &&
+                              (kernel.flags & (Kernel::PrefersThreads | Kernel::Uneven)) != 0;
+  return waitsOnLoads && entry.getInstructionCount() < smallKernel;
 }
 
 std::string print(Module &module, TargetMachine &machine) {
@@ -136,7 +128,7 @@ std::string print(Module &module, TargetMachine &machine) {
   legacy::PassManager passes;
   machine.addPassesToEmitFile(passes, out, nullptr, CodeGenFileType::AssemblyFile);
   passes.run(module);
-  return text.str().str();
+  return narrowBeforeStoring(text);
 }
 
 } // namespace
@@ -164,6 +156,12 @@ void emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Options
   narrowAtomics(module);
   useReciprocalRoots(module);
   ir::runPasses(module, options.optimizeDevice ? "default<O3>" : "default<O1>", oldest.get());
+  for (const ir::Kernel &kernel : kernels) {
+    Function &entry = *module.getFunction(kernel.description.name);
+    gpu::moveEarlyLoads(entry);
+    if (options.maxRegisters == 0 && wantsMoreRegisters(entry, kernel.description))
+      entry.addFnAttr("nvvm.minctasm", "4");
+  }
   if (options.printAfter == "ptx" || options.printAfter == "all")
     module.print(errs(), nullptr);
 
@@ -176,10 +174,12 @@ void emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Options
       image::Code code{image::CodeKind::Ptx, architecture, ptxVersionFor(architecture), 0,
                        print(*own, *machine)};
       if (architecture == oldestArchitecture && !is_contained(architectures, firstWithEarlyStart))
-        codes.push_back(withEarlyStart(code, kernel.description.name));
-      codes.push_back(architecture >= firstWithEarlyStart
-                          ? withEarlyStart(code, kernel.description.name)
-                          : std::move(code));
+        codes.push_back(withEarlyStart(code, kernel.description.name, firstWithEarlyStart,
+                                       ptxVersionFor(firstWithEarlyStart)));
+      codes.push_back(
+          architecture >= firstWithEarlyStart
+              ? withEarlyStart(code, kernel.description.name, architecture, code.version)
+              : std::move(code));
       if (!options.ptxas.empty() && is_contained(options.architectures, architecture))
         if (std::optional<image::Code> cubin =
                 assemble(codes.back(), kernel.description, options, reporter))

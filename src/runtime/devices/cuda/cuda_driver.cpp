@@ -233,9 +233,8 @@ public:
   Function load(const image::Kernel &kernel, std::string_view bytes) override {
     enter();
     Handle handle = loadFunction(kernel.name, bytes);
-    const bool startsEarly = hasGraphs() &&
-                             bytes.find(image::waitsForItsTurn) != std::string_view::npos &&
-                             !getenv("ACCORD_X_NOPDL");
+    const bool startsEarly =
+        hasGraphs() && bytes.find(image::waitsForItsTurn) != std::string_view::npos;
     Function function{&kernels.emplace_back(LoadedKernel{handle, startsEarly})};
     Limits &limits = function.limits;
     int threads = 0;
@@ -253,8 +252,7 @@ public:
   void launch(Stream stream, void *function, const Shape &grid, const Shape &block,
               std::string_view arguments, bool mayHold) override {
     const KernelLaunch launch{static_cast<const LoadedKernel *>(function), grid, block, arguments};
-    static const bool noGraph = getenv("ACCORD_X_NOGRAPH");
-    if (mayHold && hasGraphs() && !noGraph) {
+    if (mayHold && hasGraphs()) {
       enter();
       replayer.launch(stream, launch);
     } else {

@@ -1,4 +1,5 @@
 #include "runtime/devices/cuda/replayer.h"
+#include "runtime/error.h"
 
 #include <cstring>
 #include <utility>
@@ -82,6 +83,27 @@ void Replayer::endBatch() {
   hashes.clear();
 }
 
+/// Null if the driver cannot, as when memory is short; the launches then go on one at a time.
+Handle Replayer::record() {
+  if (recordingStream == nullptr)
+    api.streamCreate(&recordingStream, streamNonBlocking);
+  if (api.beginCapture.unchecked(recordingStream, captureRelaxed) != success)
+    return nullptr;
+  bool isWhole = true;
+  try {
+    submitHeld(recordingStream, 0);
+  } catch (const Error &) {
+    isWhole = false;
+  }
+  Handle graph = nullptr;
+  Handle executable = nullptr;
+  if (api.endCapture.unchecked(recordingStream, &graph) != success)
+    return nullptr;
+  isWhole = isWhole && api.graphInstantiate.unchecked(&executable, graph, 0) == success;
+  api.graphDestroy(graph);
+  return isWhole ? executable : nullptr;
+}
+
 /// Building a graph costs as much as launching its kernels a few times, so a program whose batches
 /// come twice and then never again must soon stop paying for them.
 void Replayer::learn() {
@@ -96,15 +118,9 @@ void Replayer::learn() {
   if (graphs.size() == mostGraphs)
     forget();
 
-  if (recordingStream == nullptr)
-    api.streamCreate(&recordingStream, streamNonBlocking);
-  Handle graph = nullptr;
-  Handle executable = nullptr;
-  api.beginCapture(recordingStream, captureRelaxed);
-  submitHeld(recordingStream, 0);
-  api.endCapture(recordingStream, &graph);
-  api.graphInstantiate(&executable, graph, 0);
-  api.graphDestroy(graph);
+  Handle executable = record();
+  if (executable == nullptr)
+    return;
   graphs.emplace(hashes.back(), Graph{executable, batch});
   knownStarts.insert(hashes.begin(), hashes.end());
 }

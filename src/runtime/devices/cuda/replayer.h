@@ -35,7 +35,7 @@ struct KernelLaunch {
 class Replayer {
 public:
   /// The launch may be held back until `flush`.
-  void launch(Handle stream, const KernelLaunch &launch);
+  void launch(Handle destination, const KernelLaunch &launch);
   void flush() {
     if (count != 0)
       endBatch();
@@ -50,6 +50,7 @@ private:
 
   void endBatch();
   void submitHeld(Handle destination, size_t first);
+  Handle record();
   void learn();
   void forget();
 

@@ -63,8 +63,6 @@ Accepts acceptedBy(Handle device) {
       accepts.features |= image::Code::Doubles;
     else if (word == "cl_khr_int64_base_atomics")
       accepts.features |= image::Code::Atomics64;
-    else if (word == "cl_ext_float_atomics")
-      accepts.features |= image::Code::FloatAtomics;
   }
   return accepts;
 }

@@ -164,7 +164,7 @@ uint64_t accord_stride_of_team(uint32_t axis) {
 
 uint64_t accord_lane() { return accord_thread_in_block(0); }
 // Saying that it is a power of two turns a division into a shift.
-uint64_t accord_lanes() { return uint64_t{1} << __builtin_ctz(accord_block_size(0)); }
+uint64_t accord_lanes() { return 1U << __builtin_popcount(accord_block_size(0) - 1); }
 
 uint32_t accord_is_first_thread() {
   return static_cast<uint32_t>(blockNumber() + threadNumber() == 0);
@@ -243,7 +243,7 @@ void accord_gather(const Header *header, uint64_t recordBytes, uint64_t offset, 
   const auto foldBlocks = [&](uint64_t element, uint64_t first, uint64_t step) {
     Number total{};
     column->setIdentity(&total);
-#pragma unroll 4
+#pragma unroll 8
     for (uint64_t block = first; block < blockCount(); block += step) {
       const Number part = load<volatile uint32_t>(header->partials + (block * recordBytes) +
                                                       offset + (element * column->stride),

@@ -1,0 +1,47 @@
+#include "targets/ptx/amend.h"
+
+#include "explain/gpus.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Regex.h>
+
+using namespace llvm;
+
+namespace accord::targets::ptx {
+
+std::string narrowBeforeStoring(StringRef ptx) {
+  const Regex store(R"(^(.st\.[a-z.]*\.b(8|16|32) .\[[^]]*\], )(%rd?)([0-9]+);$)");
+  std::string text;
+  for (const StringRef line : split(ptx, '\n')) {
+    SmallVector<StringRef, 5> parts;
+    if (line.starts_with("\tst.") && store.match(line, &parts) &&
+        (parts[2] != "32" || parts[3] == "%rd")) {
+      text += formatv("\t{{ .reg .b{0} low; cvt.u{0}.u{1} low, {2}{3};{4}low; }\n",
+                      parts[2] == "32" ? 32 : 16, parts[3] == "%rd" ? 64 : 32, parts[3], parts[4],
+                      parts[1]);
+    } else {
+      text.append(line).push_back('\n');
+    }
+  }
+  text.pop_back();
+  return text;
+}
+
+image::Code withEarlyStart(image::Code code, StringRef entry, unsigned architecture,
+                           unsigned version) {
+  code.architecture = architecture;
+  code.version = version;
+  std::string &text = code.bytes;
+  const size_t header = text.find("\n.version ");
+  const StringRef addressSize = "\n.address_size 64\n";
+  text.replace(header, text.find(addressSize, header) + addressSize.size() - header,
+               formatv("\n.version {0}\n.target sm_{1}{2}\n.visible .global .b8 {3};\n",
+                       explain::dotted(version), architecture, addressSize,
+                       image::waitsForItsTurn));
+  const size_t body = text.find("\n{\n", text.find((".entry " + entry + "(").str()));
+  text.insert(body + 3, "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n");
+  return code;
+}
+
+} // namespace accord::targets::ptx
