@@ -35,3 +35,12 @@ void multiply(const float *a, const float *b, float *c, int n) {
       c[i * n + j] = sum;
     }
 }
+
+void fewStepsAtOneAtomic(unsigned *restrict bits, unsigned *restrict seen, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) // expected-remark {{loop-is-parallel}}
+#pragma acc loop
+    for (int k = 0; k < 6; k++)
+#pragma acc atomic capture
+      seen[i * 6 + k] = bits[i] <<= 1;
+}

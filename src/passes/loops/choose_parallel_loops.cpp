@@ -10,12 +10,25 @@ using namespace llvm;
 namespace accord::passes {
 namespace {
 
-/// A few steps over the components of a vector, say, are better unrolled than shared out.
-bool isTooShortToShare(const ir::ParallelLoop &loop) {
+bool staysInPlace(const Access &access, const Loop &loop, Affine &affine) {
+  const Affine::Address address = affine.addressOf(access.pointer);
+  const SCEV *stride = affine.strideIn(address.offset, loop);
+  return loop.isLoopInvariant(address.base) && stride && stride->isZero();
+}
+
+/// A few steps over the components of a vector, say, are better unrolled than shared out. So are a
+/// few that would only queue up at one atomic.
+bool isTooShortToShare(const ir::ParallelLoop &loop, Affine &affine) {
   constexpr uint64_t shortLoop = 8;
   const auto *count = dyn_cast<ConstantInt>(loop.count());
-  return loop.mode() == ir::LoopMode::Unmarked && count && count->getZExtValue() <= shortLoop &&
-         (loop.parent() || loop.loop().isInnermost());
+  if (!count || count->getZExtValue() > shortLoop)
+    return false;
+  if (loop.mode() == ir::LoopMode::Unmarked)
+    return loop.parent() || loop.loop().isInnermost();
+  return loop.parent() && any_of(accessesIn(loop.loop().getBlocks()), [&](const Access &access) {
+           return access.writes && access.instruction->isAtomic() &&
+                  staysInPlace(access, loop.loop(), affine);
+         });
 }
 
 /// `y[i] += a[i][j]` under a `loop` directive on `j`: every iteration reads and writes one place,
@@ -27,12 +40,10 @@ std::optional<explain::Message> findCertainRace(const ir::ParallelLoop &parallel
     const Instruction *instruction = access.instruction;
     if (!isa<LoadInst, StoreInst>(instruction) || instruction->isAtomic() ||
         any_of(access.objects, isPrivate) ||
-        !affine.analyses.dominators.dominates(instruction->getParent(), loop.getLoopLatch()))
+        !affine.analyses.dominators.dominates(instruction->getParent(), loop.getLoopLatch()) ||
+        !staysInPlace(access, loop, affine))
       continue;
     const Affine::Address address = affine.addressOf(access.pointer);
-    const SCEV *stride = affine.strideIn(address.offset, loop);
-    if (!loop.isLoopInvariant(address.base) || !stride || !stride->isZero())
-      continue;
     if (access.reads)
       placesRead.insert({address.base, address.offset});
     else if (placesRead.contains({address.base, address.offset}))
@@ -45,12 +56,12 @@ std::optional<explain::Message> findCertainRace(const ir::ParallelLoop &parallel
 bool decide(CallInst *marker, Assumption &assumption, ir::Reporter &reporter) {
   ir::Analyses analyses(*marker->getFunction());
   const ir::ParallelLoop loop = *ir::ParallelLoop::of(marker, analyses.loops);
-  if (isTooShortToShare(loop)) {
+  Affine affine(analyses);
+  if (isTooShortToShare(loop, affine)) {
     ir::ParallelLoop::runInOrder(marker);
     return false;
   }
   std::optional<explain::Message> obstacle;
-  Affine affine(analyses);
   if (!canCutCarriedScalars(loop))
     obstacle = explain::message(explain::Id::LoopCarriesValue);
   else if (loop.mode() == ir::LoopMode::Independent)
