@@ -184,13 +184,25 @@ void ParallelLoop::replaceInductions(Value *iteration, bool isSmall) const {
 }
 
 // A variable that still steps keeps its promise not to overflow, which the vectoriser needs.
+// The counter stays apart from it, or LLVM would merge the two and lose that promise.
 void ParallelLoop::runRange(Value *first, Value *end) const {
-  IRBuilder<> builder(natural->getHeader()->getTerminator());
-  setTest(builder.CreateICmpULT(counter(), end));
-  builder.SetInsertPoint(beforeLoop());
+  IRBuilder<> builder(beforeLoop());
   for (PHINode &phi : natural->getHeader()->phis())
-    if (const std::optional<Induction> induction = Induction::of(phi, *natural))
+    if (const std::optional<Induction> induction = Induction::of(phi, *natural);
+        induction && &phi != counter())
       phi.setIncomingValueForBlock(builder.GetInsertBlock(), induction->valueAt(builder, first));
+  Value *turns = builder.CreateNUWSub(end, first);
+
+  setTest(builder.getTrue());
+  builder.SetInsertPoint(body()->getFirstInsertionPt());
+  Value *iteration = builder.CreateNUWAdd(first, counter());
+  counter()->replaceUsesWithIf(
+      iteration, [&](Use &use) { return use.getUser() != iteration && use.getUser() != call; });
+  builder.SetInsertPoint(natural->getLoopLatch()->getTerminator());
+  counter()->setIncomingValueForBlock(builder.GetInsertBlock(),
+                                      builder.CreateNUWAdd(counter(), builder.getInt64(1)));
+  builder.SetInsertPoint(natural->getHeader()->getTerminator());
+  setTest(builder.CreateICmpULT(counter(), turns));
 }
 
 // The loop counts its own turns, since LLVM unrolls only a loop whose length it can work out.

@@ -69,6 +69,19 @@ void keepPartials(const ParallelLoop &loop) {
   }
 }
 
+/// An inner loop adds straight to its target. But its maximum starts afresh, as the target may be a
+/// NaN.
+void foldExtremes(const ParallelLoop &loop) {
+  using enum ir::ReductionOperator;
+  for (const ir::LoopReduction &reduction : loop.reductions())
+    if (reduction.scalarType() && is_contained({Max, Min}, reduction.op())) {
+      reduction.emitIdentity(reduction.partial(), loop.beforeLoop());
+      reduction.emitFold(reduction.target(), reduction.partial(),
+                         &*loop.exit()->getFirstInsertionPt());
+      reduction.marker()->eraseFromParent();
+    }
+}
+
 void schedule(Function &kernel) {
   for (CallInst *marker : ir::markersIn(kernel, ir::Marker::Loop))
     ir::withLoopOf(marker, [&](const ParallelLoop &loop) {
@@ -83,6 +96,8 @@ void schedule(Function &kernel) {
   if (CallInst *outermost = outermostMarker(kernel))
     ir::withLoopOf(outermost, keepPartials);
   const SmallVector<CallInst *> markers = ir::markersIn(kernel, ir::Marker::Loop);
+  for (CallInst *marker : ir::markersIn(kernel, ir::Marker::Loop))
+    ir::withLoopOf(marker, foldExtremes);
   for (CallInst *marker : reverse(markers))
     ParallelLoop::runInOrder(marker);
 }

@@ -34,36 +34,60 @@ abi::CpuFunction bestVersion(const abi::CpuKernel &code) {
   return code.run[version];
 }
 
-class KernelJob final : public Job {
+/// Each thread starts on its own run of chunks, the same in every launch, so its cache stays warm.
+/// One that finishes early takes what the others have not begun.
+struct alignas(cacheLine) Share {
+  std::atomic<uint64_t> next;
+  uint64_t end;
+};
+
+// Every line that a waking thread must fetch delays it, so the job holds all that they need.
+class alignas(cacheLine) KernelJob final : public Job {
 public:
-  KernelJob(const Kernel &kernel, const abi::Launch &launch, const Schedule &schedule,
-            unsigned threads, bool isMulticore, Scratch &scratch)
-      : launch(launch), schedule(schedule), code(launch.module->cpuKernels[launch.kernel]),
-        isUneven((kernel.flags & Kernel::Uneven) != 0), isMulticore(isMulticore),
+  KernelJob(const abi::Launch &launch, const Schedule &schedule, unsigned threads, bool isMulticore,
+            Scratch &scratch)
+      : arguments(static_cast<const char *>(launch.arguments)),
+        function(bestVersion(launch.module->cpuKernels[launch.kernel])), schedule(schedule),
+        result(static_cast<char *>(launch.result)), partialBytes(launch.partialBytes),
         threadBytes(roundUp(launch.threadBytes, cacheLine)),
         privateBytes(threadBytes + roundUp(launch.teamBytes, cacheLine)),
-        privateMemory(
-            scratch.reserve((privateBytes * threads) + (launch.partialBytes * schedule.chunks()))),
-        partials(privateMemory + (privateBytes * threads)) {}
+        shareCount(schedule.chunks() > threads ? threads : 0), isMulticore(isMulticore) {
+    const uint64_t shareBytes = shareCount * sizeof(Share);
+    char *memory =
+        scratch.reserve(shareBytes + (privateBytes * threads) + (partialBytes * schedule.chunks()));
+    shares = reinterpret_cast<Share *>(memory);
+    privateMemory = memory + shareBytes;
+    partials = privateMemory + (privateBytes * threads);
+    for (uint64_t i = 0; i < shareCount; ++i)
+      new (&shares[i])
+          Share{schedule.chunks() * i / threads, schedule.chunks() * (i + 1) / threads};
+  }
 
   void run(unsigned thread, unsigned threads) override {
+    __builtin_prefetch(arguments + sizeof(abi::Header));
+    __builtin_prefetch(arguments + sizeof(abi::Header) + cacheLine);
     const bool wasInKernel = std::exchange(inMulticoreKernel, isMulticore);
-    const abi::CpuFunction function = bestVersion(code);
     abi::Header header = headerFor(thread);
-    for (uint64_t chunk = thread; chunk < schedule.chunks();
-         chunk = threads + (isUneven ? handedOut++ : chunk)) {
+    const auto runChunk = [&](uint64_t chunk) {
       schedule.select(chunk, header);
-      header.partials = partials + (chunk * launch.partialBytes);
-      function(&header, launch.arguments);
-    }
+      header.partials = partials + (chunk * partialBytes);
+      function(&header, arguments);
+    };
+    // OpenMP may have given fewer threads than were asked for.
+    for (uint64_t chunk = thread; shareCount == 0 && chunk < schedule.chunks(); chunk += threads)
+      runChunk(chunk);
+    for (uint64_t i = 0; i < shareCount; ++i)
+      for (Share &share = shares[(thread + i) % shareCount]; share.next < share.end;)
+        if (const uint64_t chunk = share.next++; chunk < share.end)
+          runChunk(chunk);
     inMulticoreKernel = wasInKernel;
   }
 
-  void finish() {
+  void finish(abi::CpuFunction fold) {
     abi::Header header = headerFor(0);
     header.partials = partials;
     header.end[0] = schedule.chunks();
-    code.finish(&header, launch.arguments);
+    fold(&header, arguments);
   }
 
 private:
@@ -71,20 +95,22 @@ private:
     abi::Header header{};
     header.threadMemory = privateMemory + (thread * privateBytes);
     header.teamMemory = header.threadMemory + threadBytes;
-    header.result = static_cast<char *>(launch.result);
+    header.result = result;
     return header;
   }
 
-  const abi::Launch &launch;
-  const Schedule &schedule;
-  const abi::CpuKernel &code;
-  bool isUneven;
-  bool isMulticore;
+  const char *arguments;
+  abi::CpuFunction function;
+  Schedule schedule;
+  char *result;
+  uint64_t partialBytes;
   uint64_t threadBytes;
   uint64_t privateBytes;
-  char *privateMemory;
-  char *partials;
-  alignas(cacheLine) std::atomic<uint64_t> handedOut = 0;
+  uint64_t shareCount;
+  bool isMulticore;
+  Share *shares = nullptr;
+  char *privateMemory = nullptr;
+  char *partials = nullptr;
 };
 
 } // namespace
@@ -123,7 +149,7 @@ void launchKernel(const Device &device, const abi::Launch &launch, Scratch &scra
   const unsigned available = isMulticore && isWorthThreads(kernel, launch) ? threadsAvailable() : 1;
   const Schedule schedule(kernel, launch, available);
   const unsigned threads = std::min<uint64_t>(available, schedule.chunks());
-  KernelJob job(kernel, launch, schedule, threads, isMulticore, scratch);
+  KernelJob job(launch, schedule, threads, isMulticore, scratch);
   events::trace({.name = kernel.name.c_str(),
                  .grid = schedule.parts,
                  .block = {threads, 1, 1},
@@ -131,7 +157,7 @@ void launchKernel(const Device &device, const abi::Launch &launch, Scratch &scra
                 [&] {
                   runOnThreads(threads, job);
                   if (reduces)
-                    job.finish();
+                    job.finish(launch.module->cpuKernels[launch.kernel].finish);
                 });
 }
 

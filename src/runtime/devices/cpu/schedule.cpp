@@ -2,6 +2,7 @@
 
 #include "runtime/range.h"
 
+#include <algorithm>
 #include <numeric>
 #include <ranges>
 
@@ -13,6 +14,8 @@ using image::Kernel;
 /// About the instructions that one thread runs while the others wake and meet again.
 constexpr double leastParallelWork = 32768;
 constexpr uint32_t unevenChunksPerThread = 16;
+/// About the instructions that repay taking a chunk from another thread.
+constexpr double leastChunkWork = 131072;
 /// With this many iterations in each chunk, one more in some of them does not matter.
 constexpr uint32_t enoughPerChunk = 8;
 /// Chunks beyond one a thread must not take more than this for their partial results.
@@ -39,8 +42,14 @@ Schedule::Schedule(const Kernel &kernel, const abi::Launch &launch, unsigned thr
     return;
   const bool isUneven = (kernel.flags & Kernel::Uneven) != 0;
   uint64_t wanted = threads;
+  const double chunksWorthTaking =
+      iterations(launch) * static_cast<double>(launch.work) / threads / leastChunkWork;
   if (isUneven && launch.partialBytes <= partialsBudget / threads / unevenChunksPerThread)
-    wanted *= unevenChunksPerThread;
+    wanted *=
+        static_cast<uint64_t>(std::clamp<double>(chunksWorthTaking, 1, unevenChunksPerThread));
+  // Threads that wrote neighbouring columns would take each other's cache lines.
+  if ((kernel.flags & Kernel::Transposes) != 0)
+    nesting = {2, 1, 0};
 
   double inside = iterations(launch);
   for (const uint8_t axis : nesting) {

@@ -5,6 +5,7 @@
 #include "runtime/settings.h"
 
 #include <cstdint>
+#include <utility>
 
 namespace accord::runtime::cpu {
 namespace {
@@ -63,7 +64,8 @@ void runOnThreads(unsigned threads, Job &job) {
   }
   static constinit Location location;
   const OpenMp &library = openMp();
-  library.pushThreads(&location, library.globalThread(&location), static_cast<int32_t>(threads));
+  if (std::cmp_not_equal(threads, library.maxThreads()))
+    library.pushThreads(&location, library.globalThread(&location), static_cast<int32_t>(threads));
   library.fork(
       &location, 1,
       [](int32_t *, int32_t *teamThread, Job *shared) {
