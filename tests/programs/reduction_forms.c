@@ -203,3 +203,18 @@ TEST(innerAccumulatorWithNoClause) {
   }
   CHECK_EACH(i, 25, out[i], i + 499 * 250);
 }
+
+TEST(extremesPassOverNaNs) {
+  int n = opaque(50001);
+  double *a = ZEROS(double, n), largest = -1, smallest = 5;
+  for (int i = 0; i < n; i++)
+    a[i] = i % 3 != 0 ? (double)NAN : i;
+#pragma acc parallel loop reduction(max : largest) reduction(min : smallest)
+  for (int i = 0; i < n; i++) {
+    largest = fmax(largest, a[i]);
+    if (a[i] < smallest)
+      smallest = a[i];
+  }
+  CHECK_EQUAL(largest, 49998);
+  CHECK_EQUAL(smallest, 0);
+}

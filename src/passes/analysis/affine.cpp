@@ -59,8 +59,9 @@ const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
   Value *a = nullptr;
   Value *b = nullptr;
   uint64_t shift = 0;
-  // `i - 1` on an unsigned `i` is an addition of -1, not of 4294967295.
-  const auto term = [&](Value *value) { return of(value, isSigned || isa<ConstantInt>(value)); };
+  const auto term = [&](Value *value) {
+    return isSigned || bits == 64 ? of(value, isSigned) : unsignedTerm(value, instruction);
+  };
   if (match(&instruction, m_AddLike(m_Value(a), m_Value(b))))
     return evolution.getAddExpr(term(a), term(b));
   if (match(&instruction, m_Sub(m_Value(a), m_Value(b))))
@@ -91,6 +92,26 @@ const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
                             : evolution.getSMaxExpr(left, right);
   }
   return nullptr;
+}
+
+/// `i + offset` on an unsigned `i` adds -1 when `offset` is -1, and not 4294967295. So a term in
+/// the top sixteenth of its range counts as negative.
+const SCEV *Affine::unsignedTerm(Value *term, const Instruction &operation) {
+  const SCEV *formula = of(term, /*isSigned=*/false);
+  const auto *checked = dyn_cast<OverflowingBinaryOperator>(&operation);
+  const auto *instruction = dyn_cast<Instruction>(term);
+  const bool varies = instruction && analyses.loops.getLoopFor(instruction->getParent()) &&
+                      (!exactIn || exactIn->contains(instruction));
+  if (checked && checked->hasNoUnsignedWrap())
+    return formula;
+  if (varies)
+    return isa<SCEVZeroExtendExpr>(formula) ? of(term, /*isSigned=*/true) : formula;
+  if (!isa<SCEVZeroExtendExpr, SCEVConstant>(formula))
+    return formula;
+  const SCEV *margin = constant(int64_t{1} << (term->getType()->getIntegerBitWidth() - 4));
+  const SCEV *shifted =
+      evolution.getTruncateExpr(evolution.getAddExpr(formula, margin), term->getType());
+  return evolution.getMinusSCEV(evolution.getZeroExtendExpr(shifted, margin->getType()), margin);
 }
 
 const SCEV *Affine::recurrenceOf(PHINode &phi, const SCEV *start) {

@@ -58,6 +58,7 @@ public:
 private:
   const llvm::SCEV *compute(llvm::Value *value, bool isSigned);
   const llvm::SCEV *expand(llvm::Instruction &instruction, bool isSigned);
+  const llvm::SCEV *unsignedTerm(llvm::Value *term, const llvm::Instruction &operation);
   const llvm::SCEV *recurrenceOf(llvm::PHINode &phi, const llvm::SCEV *start);
   std::optional<LoopTest> testOf(llvm::ICmpInst &comparison, bool staysIfTrue,
                                  const llvm::Loop &loop);

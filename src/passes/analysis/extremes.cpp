@@ -193,30 +193,53 @@ const SCEV *Extremes::ofOpaque(Value *value, bool isSigned, Side side, const Loo
     return outermost(map_to_vector(phi->incoming_values(),
                                    [&](Value *incoming) { return extreme(incoming, side); }),
                      side);
+  const SCEV *zero = affine.constant(0);
+  const SCEV *one = affine.constant(1);
   if (match(value, m_IRem(m_Value(a), m_Value(b)))) {
     const SCEV *divisor = extreme(b, Side::Greatest);
-    if (side == Side::Least || !divisor)
-      return divisor ? affine.constant(0) : nullptr;
-    const SCEV *below = evolution.getMinusSCEV(divisor, affine.constant(1));
+    if (!divisor)
+      return nullptr;
+    const SCEV *below = evolution.getMinusSCEV(divisor, one);
+    if (match(value, m_URem(m_Value(), m_Value())))
+      return side == Side::Least ? zero : below;
+    // A remainder has its dividend's sign, and is no further from zero.
+    const SCEV *limit = side == Side::Least ? evolution.getNegativeSCEV(below) : below;
     const SCEV *dividend = extreme(a, side);
-    return dividend ? evolution.getSMinExpr(below, dividend) : below;
+    return dividend ? outermost({outermost({limit, dividend}, opposite(side)), zero}, side) : limit;
   }
-  const bool isShift = match(value, m_Shr(m_Value(a), m_APInt(amount)));
-  if (isShift || match(value, m_IDiv(m_Value(a), m_Value(b)))) {
-    const SCEV *dividend = extreme(a, side);
-    const SCEV *divisor = isShift ? affine.constant(int64_t{1} << amount->getZExtValue())
-                                  : extreme(b, opposite(side));
-    if (dividend && divisor)
-      return evolution.getUDivExpr(evolution.getSMaxExpr(dividend, affine.constant(0)),
-                                   evolution.getSMaxExpr(divisor, affine.constant(1)));
-  }
+
   // A small range, such as a byte's or a mask's, is likely to be the size of a table.
   constexpr unsigned largestTableBits = 20;
   const ConstantRange range = computeConstantRange(value, isSigned);
-  if (range.getActiveBits() > largestTableBits || (isSigned && !range.isAllNonNegative()))
+  const bool isTable =
+      range.getActiveBits() <= largestTableBits && (!isSigned || range.isAllNonNegative());
+  if (isTable) {
+    const APInt end = side == Side::Least ? range.getUnsignedMin() : range.getUnsignedMax();
+    return affine.constant(static_cast<int64_t>(end.getZExtValue()));
+  }
+  if (match(value, m_And(m_Value(a), m_Value(b))) && (prologue.knows(a) || prologue.knows(b)) &&
+      !isa<Constant>(b))
+    return side == Side::Least ? zero : affine.of(prologue.knows(a) ? a : b, /*isSigned=*/false);
+
+  const bool isShift = match(value, m_Shr(m_Value(a), m_APInt(amount))) && amount->ult(63);
+  if (!isShift && !match(value, m_IDiv(m_Value(a), m_Value(b))))
     return nullptr;
-  const APInt end = side == Side::Least ? range.getUnsignedMin() : range.getUnsignedMax();
-  return affine.constant(static_cast<int64_t>(end.getZExtValue()));
+  const auto divisorAt = [&](Side which) {
+    return isShift ? affine.constant(int64_t{1} << amount->getZExtValue()) : extreme(b, which);
+  };
+  const SCEV *dividend = extreme(a, side);
+  const SCEV *forPositive = divisorAt(opposite(side));
+  const SCEV *forNegative = divisorAt(Side::Least);
+  if (!dividend || !forPositive || !forNegative)
+    return nullptr;
+  const SCEV *quotient = evolution.getUDivExpr(evolution.getSMaxExpr(dividend, zero),
+                                               evolution.getSMaxExpr(forPositive, one));
+  if (side == Side::Greatest)
+    return quotient;
+  return evolution.getMinusSCEV(
+      quotient,
+      evolution.getUDivCeilSCEV(evolution.getSMaxExpr(evolution.getNegativeSCEV(dividend), zero),
+                                evolution.getSMaxExpr(forNegative, one)));
 }
 
 const SCEV *Extremes::of(const SCEV *formula, Side side, const Loop *scope) {

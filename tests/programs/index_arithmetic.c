@@ -1,0 +1,52 @@
+// Indices whose arithmetic is not plain: the compiler must still find what a loop touches, and which
+// of its steps depend on each other.
+
+#include "check.h"
+
+TEST(negativeOffsetOnAnUnsignedIndex) {
+  unsigned n = opaque(1000);
+  int offset = opaque(-1), *a = counting(n), *b = ZEROS(int, n);
+#pragma acc kernels
+  for (unsigned i = 1; i < n; i++)
+    b[i] = a[i + offset];
+  CHECK_EACH(i, n, b[i], i > 0 ? i - 1 : 0);
+}
+
+TEST(negativeOffsetHidesADependence) {
+  unsigned n = opaque(100000);
+  int offset = opaque(-1), *a = ZEROS(int, n);
+#pragma acc kernels copy(a[0 : n])
+  for (unsigned i = 1; i < n; i++)
+    a[i] = a[i + offset] + 1;
+  CHECK_EACH(i, n, a[i], i);
+}
+
+TEST(wrappingRound) {
+  unsigned n = opaque(1024);
+  int *a = counting(n), *b = counting(n), *table = counting(256), *sum = ZEROS(int, n);
+#pragma acc parallel loop
+  for (unsigned i = 0; i < n; i++)
+    sum[i] = a[(i - 1) & (n - 1)] + b[(i - 1) % n] + table[(i * 2654435761U) >> 24];
+  CHECK_EACH(i, n, sum[i], 2 * ((i + 1023) % 1024) + ((i * 2654435761U) >> 24));
+}
+
+TEST(negativeRemaindersAndQuotients) {
+  int n = opaque(10), *a = counting(2 * n) + n, *b = counting(2 * n) + n, *sum = ZEROS(int, n);
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    sum[i] = a[(i - 5) % n] + b[(i - 8) / 2];
+  CHECK_EACH(i, n, sum[i], 2 * n + (i - 5) % n + (i - 8) / 2);
+}
+
+TEST(rowsThatOverlap) {
+  int n = opaque(100), width = opaque(150), size = n * n + width;
+  int *a = ZEROS(int, size), *expected = ZEROS(int, size);
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < width; j++)
+      expected[i * n + j] = 3 * expected[i * n + j] + i;
+#pragma acc kernels
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < width; j++)
+      a[i * n + j] = 3 * a[i * n + j] + i;
+  CHECK_EACH(i, size, a[i], expected[i]);
+}
