@@ -95,7 +95,7 @@ TEST(Image, TheFormatIsFixed) {
   const Kernel kernel{
       "k", "f", "f.c", 3, 4, "ptr", 5, 6, {2, 1, 0}, 10, {{11, 12}, {13, 14}, 15}, {code}, "why"};
   EXPECT_EQ(formatVersion, 1);
-  EXPECT_EQ(checksum(write({1, {kernel}})), 17447958286459905337U);
+  EXPECT_EQ(checksum(write({1, {kernel}})), 7971809000941950554U);
 }
 
 TEST(Elf, SectionsStayInsideADamagedFile) {

@@ -121,9 +121,11 @@ TEST_F(Variants, TheLastThatSuitsIsLaunchedOnce) {
 TEST_F(Variants, TeamsAreDroppedWhenTheirLoopIsShort) {
   kernels[0].flags = image::Kernel::Teams | image::Kernel::Strided;
   kernels[1] = Kernel::describe("alone", image::Kernel::Variant | image::Kernel::PrefersThreads);
-  EXPECT_EQ(launch({1000, 1, 1}, /*teamCount=*/3).out, "alone");
-  EXPECT_EQ(launch({1000, 1, 1}, /*teamCount=*/1000).out, "plain");
-  EXPECT_EQ(launch({1000, 1, 1}, /*teamCount=*/0).out, "plain");
+  EXPECT_EQ(launch({100000, 1, 1}, /*teamCount=*/3).out, "alone");
+  EXPECT_EQ(launch({100000, 1, 1}, /*teamCount=*/1000).out, "plain");
+  EXPECT_EQ(launch({100000, 1, 1}, /*teamCount=*/0).out, "plain");
+  // Too few rows to fill the GPU keep their teams.
+  EXPECT_EQ(launch({1000, 1, 1}, /*teamCount=*/3).out, "plain");
 }
 
 TEST_F(Variants, TheUsersModuleIsNotPassedOver) {

@@ -50,7 +50,7 @@ public:
         function(bestVersion(launch.module->cpuKernels[launch.kernel])), schedule(schedule),
         result(static_cast<char *>(launch.result)), partialBytes(launch.partialBytes),
         threadBytes(roundUp(launch.threadBytes, cacheLine)),
-        privateBytes(threadBytes + roundUp(launch.teamBytes, cacheLine)),
+        privateBytes(threadBytes + roundUp(launch.teamBytes, cacheLine)), owners(threads),
         shareCount(schedule.chunks() > threads ? threads : 0), isMulticore(isMulticore) {
     const uint64_t shareBytes = shareCount * sizeof(Share);
     char *memory =
@@ -59,8 +59,7 @@ public:
     privateMemory = memory + shareBytes;
     partials = privateMemory + (privateBytes * threads);
     for (uint64_t i = 0; i < shareCount; ++i)
-      new (&shares[i])
-          Share{schedule.chunks() * i / threads, schedule.chunks() * (i + 1) / threads};
+      new (&shares[i]) Share{firstChunkOf(i) + 1, firstChunkOf(i + 1)};
   }
 
   void run(unsigned thread, unsigned threads) override {
@@ -74,8 +73,8 @@ public:
       function(&header, arguments);
     };
     // OpenMP may have given fewer threads than were asked for.
-    for (uint64_t chunk = thread; shareCount == 0 && chunk < schedule.chunks(); chunk += threads)
-      runChunk(chunk);
+    for (uint64_t owner = thread; owner < owners; owner += threads)
+      runChunk(firstChunkOf(owner));
     for (uint64_t i = 0; i < shareCount; ++i)
       for (Share &share = shares[(thread + i) % shareCount]; share.next < share.end;)
         if (const uint64_t chunk = share.next++; chunk < share.end)
@@ -85,12 +84,20 @@ public:
 
   void finish(abi::CpuFunction fold) {
     abi::Header header = headerFor(0);
+    // They are in other cores' caches, and can all be on their way at once.
+    for (uint64_t at = 0; at < std::min(partialBytes * schedule.chunks(), 4 * kibibyte);
+         at += cacheLine)
+      __builtin_prefetch(partials + at);
     header.partials = partials;
     header.end[0] = schedule.chunks();
     fold(&header, arguments);
   }
 
 private:
+  [[nodiscard]] uint64_t firstChunkOf(uint64_t owner) const {
+    return schedule.chunks() * owner / owners;
+  }
+
   [[nodiscard]] abi::Header headerFor(unsigned thread) const {
     abi::Header header{};
     header.threadMemory = privateMemory + (thread * privateBytes);
@@ -106,6 +113,7 @@ private:
   uint64_t partialBytes;
   uint64_t threadBytes;
   uint64_t privateBytes;
+  uint64_t owners;
   uint64_t shareCount;
   bool isMulticore;
   Share *shares = nullptr;

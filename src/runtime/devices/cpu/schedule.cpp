@@ -14,10 +14,13 @@ using image::Kernel;
 /// About the instructions that one thread runs while the others wake and meet again.
 constexpr double leastParallelWork = 32768;
 constexpr uint32_t unevenChunksPerThread = 16;
+/// The guess at uneven work is the least to be trusted.
+constexpr double unevenDoubt = 16;
 /// About the instructions that repay taking a chunk from another thread.
 constexpr double leastChunkWork = 131072;
 /// With this many iterations in each chunk, one more in some of them does not matter.
 constexpr uint32_t enoughPerChunk = 8;
+constexpr uint32_t shortestCut = 32;
 /// Chunks beyond one a thread must not take more than this for their partial results.
 constexpr uint64_t partialsBudget = 4 * mebibyte;
 
@@ -29,8 +32,7 @@ double iterations(const abi::Launch &launch) {
 } // namespace
 
 bool isWorthThreads(const Kernel &kernel, const abi::Launch &launch) {
-  // The guess at uneven work is the least to be trusted.
-  const double doubt = (kernel.flags & Kernel::Uneven) != 0 ? 16 : 1;
+  const double doubt = (kernel.flags & Kernel::Uneven) != 0 ? unevenDoubt : 1;
   return (kernel.flags & Kernel::Serial) == 0 && iterations(launch) > 1 &&
          iterations(launch) * static_cast<double>(std::max<uint64_t>(launch.work, 1)) * doubt >=
              leastParallelWork;
@@ -42,8 +44,10 @@ Schedule::Schedule(const Kernel &kernel, const abi::Launch &launch, unsigned thr
     return;
   const bool isUneven = (kernel.flags & Kernel::Uneven) != 0;
   uint64_t wanted = threads;
+  // An inner loop that is not even parallel may run far longer than was guessed.
+  const double doubt = (kernel.flags & Kernel::Teams) != 0 ? 1 : unevenDoubt;
   const double chunksWorthTaking =
-      iterations(launch) * static_cast<double>(launch.work) / threads / leastChunkWork;
+      iterations(launch) * static_cast<double>(launch.work) * doubt / threads / leastChunkWork;
   if (isUneven && launch.partialBytes <= partialsBudget / threads / unevenChunksPerThread)
     wanted *=
         static_cast<uint64_t>(std::clamp<double>(chunksWorthTaking, 1, unevenChunksPerThread));
@@ -55,13 +59,14 @@ Schedule::Schedule(const Kernel &kernel, const abi::Launch &launch, unsigned thr
   for (const uint8_t axis : nesting) {
     const uint64_t count = counts[axis];
     inside /= static_cast<double>(count);
-    // An axis that is short and does not divide evenly leaves the rest to the loops inside it.
-    uint64_t cuts = std::gcd(count, wanted);
-    const uint64_t rest = wanted / cuts;
-    if (count >= uint64_t{threads} * enoughPerChunk || inside < static_cast<double>(rest))
-      cuts = std::min(count, wanted);
-    parts[axis] = cuts;
-    wanted = count >= uint64_t{threads} * enoughPerChunk ? 1 : wanted / cuts;
+    // An axis that is short and does not divide evenly leaves the rest to the loops inside it, but
+    // a short innermost loop that is cut up has nothing left to vectorise.
+    const uint64_t even = std::gcd(count, wanted);
+    const uint64_t rest = wanted / even;
+    const bool isLast = count >= uint64_t{threads} * enoughPerChunk ||
+                        (count >= wanted && inside < static_cast<double>(rest * shortestCut));
+    parts[axis] = isLast || inside < static_cast<double>(rest) ? std::min(count, wanted) : even;
+    wanted = isLast ? 1 : wanted / parts[axis];
   }
 }
 
