@@ -7,6 +7,7 @@ add_library(accord_targets STATIC
   cpu/vectorize.cpp
   emit_kernels.cpp
   gpu/block_tallies.cpp
+  gpu/columns.cpp
   gpu/device_module.cpp
   gpu/early_loads.cpp
   gpu/library_calls.cpp

@@ -170,3 +170,18 @@ TEST(allPairs) {
       total[i] -= j ^ i;
   CHECK_EACH(i, n, total[i], 0);
 }
+
+TEST(sumsDownColumns) {
+  int rows = opaque(301), columns = opaque(2003), *a = counting(rows * columns);
+  int *total = counting(columns);
+#pragma acc parallel loop
+  for (int j = 0; j < columns; j++) {
+    int sum = 1, largest = -1;
+    for (int i = 0; i < rows; i++) {
+      sum += a[i * columns + j] - j;
+      largest = a[i * columns + j] > largest ? a[i * columns + j] : largest;
+    }
+    total[j] += sum - largest;
+  }
+  CHECK_EACH(j, columns, total[j], 1 + columns * (rows * (rows - 1) / 2 - (rows - 1)));
+}

@@ -180,8 +180,23 @@ std::optional<LoopTest> Affine::testOf(ICmpInst &comparison, bool staysIfTrue, c
 
   const SCEV *step = evolution.getMinusSCEV(rise, fall);
   const bool isInequality = predicate == CmpInst::ICMP_NE;
-  if (isInequality && !isa<SCEVConstant>(step))
-    return std::nullopt;
+  const auto first = [&](const SCEV *side) {
+    const auto *recurrence = dyn_cast<SCEVAddRecExpr>(side);
+    return recurrence && recurrence->getLoop() == &loop ? recurrence->getStart() : side;
+  };
+  Type *type = comparison.getOperand(0)->getType();
+  const bool isFullWidth = evolution.getTypeSizeInBits(type) == 64;
+  if (isInequality && !isa<SCEVConstant>(step)) {
+    const SCEV *direction =
+        evolution.getSMaxExpr(constant(-1), evolution.getSMinExpr(constant(1), step));
+    const SCEV *distance = evolution.getMinusSCEV(first(high), first(low));
+    return LoopTest{constant(0),
+                    evolution.getMulExpr(distance, direction),
+                    evolution.getMulExpr(step, direction),
+                    isSigned,
+                    isFullWidth,
+                    type};
+  }
   if (isInequality ? evolution.isKnownNegative(step)
                    : ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate)) {
     std::swap(low, high);
@@ -190,15 +205,10 @@ std::optional<LoopTest> Affine::testOf(ICmpInst &comparison, bool staysIfTrue, c
   if (evolution.isKnownNonPositive(step))
     return std::nullopt;
 
-  const auto first = [&](const SCEV *side) {
-    const auto *recurrence = dyn_cast<SCEVAddRecExpr>(side);
-    return recurrence && recurrence->getLoop() == &loop ? recurrence->getStart() : side;
-  };
   const SCEV *past = constant(CmpInst::isNonStrictPredicate(predicate) ? 1 : 0);
-  Type *type = comparison.getOperand(0)->getType();
-  return LoopTest{
-      first(low), evolution.getAddExpr(first(high), past), step,
-      isSigned,   evolution.getTypeSizeInBits(type) == 64, isInequality ? type : nullptr};
+  return LoopTest{first(low),  evolution.getAddExpr(first(high), past),
+                  step,        isSigned,
+                  isFullWidth, isInequality ? type : nullptr};
 }
 
 SmallVector<LoopTest, 1> Affine::testsOf(const Loop &loop) {

@@ -65,31 +65,48 @@ private:
            });
   }
 
-  /// InstCombine may hold a `short` counter in an `int`, and cut it down again in each iteration.
+  /// InstCombine may hold a `short` or `char` counter in an `int`, and cut it down again in each
+  /// iteration.
   void narrowWidenedVariables() {
     using namespace PatternMatch;
     BasicBlock *latch = loop.getLoopLatch();
     for (PHINode &wide : make_early_inc_range(header.phis())) {
-      Value *value = nullptr;
-      Value *step = nullptr;
-      uint64_t shift = 0;
-      if (!match(wide.getIncomingValueForBlock(latch), m_Add(m_Value(value), m_Value(step))) ||
-          !match(value, m_AShr(m_Shl(m_Specific(&wide), m_ConstantInt(shift)), m_Value())) ||
-          !match(cast<Instruction>(value)->getOperand(1), m_SpecificInt(shift)) ||
-          !loop.isLoopInvariant(step))
+      auto *next = dyn_cast<BinaryOperator>(wide.getIncomingValueForBlock(latch));
+      if (!next ||
+          (!match(next, m_Add(m_Value(), m_Value())) && !match(next, m_Sub(m_Value(), m_Value()))))
         continue;
-      IRBuilder<> builder(&wide);
-      Type *type = builder.getIntNTy(wide.getType()->getIntegerBitWidth() - shift);
-      PHINode *narrow = builder.CreatePHI(type, 2);
-      builder.SetInsertPoint(parallel.beforeLoop());
-      narrow->addIncoming(
-          builder.CreateTrunc(wide.getIncomingValueForBlock(builder.GetInsertBlock()), type),
-          builder.GetInsertBlock());
-      step = builder.CreateTrunc(step, type);
-      builder.SetInsertPoint(latch->getTerminator());
-      narrow->addIncoming(builder.CreateAdd(narrow, step), latch);
-      builder.SetInsertPoint(header.getFirstInsertionPt());
-      value->replaceAllUsesWith(builder.CreateSExt(narrow, wide.getType()));
+      const bool isSwapped = next->isCommutative() && loop.isLoopInvariant(next->getOperand(0));
+      Value *step = next->getOperand(isSwapped ? 0 : 1);
+      const unsigned bits = wide.getType()->getIntegerBitWidth();
+      for (const unsigned kept : {8U, 16U}) {
+        const auto shift = m_SpecificInt(bits - kept);
+        const auto isSigned = m_AShr(m_Shl(m_Specific(&wide), shift), shift);
+        const auto isUnsigned = m_And(m_Specific(&wide), m_SpecificInt((1U << kept) - 1));
+        Value *old = next->getOperand(isSwapped ? 1 : 0);
+        SmallVector<Instruction *> cuts;
+        for (BasicBlock *block : blocks)
+          copy_if(make_pointer_range(*block), std::back_inserter(cuts), [&](Instruction *each) {
+            return match(each, isSigned) || match(each, isUnsigned);
+          });
+        if (kept >= bits || cuts.empty() || !loop.isLoopInvariant(step) ||
+            (old != &wide && !is_contained(cuts, old)))
+          continue;
+        IRBuilder<> builder(&wide);
+        Type *type = builder.getIntNTy(kept);
+        PHINode *narrow = builder.CreatePHI(type, 2);
+        builder.SetInsertPoint(parallel.beforeLoop());
+        narrow->addIncoming(
+            builder.CreateTrunc(wide.getIncomingValueForBlock(builder.GetInsertBlock()), type),
+            builder.GetInsertBlock());
+        Value *narrowStep = builder.CreateTrunc(step, type);
+        builder.SetInsertPoint(latch->getTerminator());
+        narrow->addIncoming(builder.CreateBinOp(next->getOpcode(), narrow, narrowStep), latch);
+        builder.SetInsertPoint(header.getFirstInsertionPt());
+        for (Instruction *cut : cuts)
+          cut->replaceAllUsesWith(
+              builder.CreateIntCast(narrow, wide.getType(), match(cut, isSigned)));
+        break;
+      }
     }
   }
 
@@ -117,7 +134,7 @@ private:
       hasNarrowTest |= !test.isFullWidth;
       if (Type *type = test.inequalityType) {
         distance = evolution.getMinusSCEV(test.high, test.low);
-        if (type->isIntegerTy(32))
+        if (!test.isFullWidth)
           distance = evolution.getZeroExtendExpr(evolution.getTruncateExpr(distance, type),
                                                  distance->getType());
       } else {

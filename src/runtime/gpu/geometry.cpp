@@ -174,8 +174,14 @@ bool suitsVariant(const Kernel &variant, const abi::Launch &launch, const Limits
   /// The last block of a reduction reads a result from each of the others.
   constexpr uint64_t mostReducing = 65536;
   const bool isStrided = (variant.flags & Kernel::Strided) != 0;
+  // The rows of threads in a block with Teams share an inner loop, and not axis 1.
+  const bool hasTeams = (variant.flags & Kernel::Teams) != 0;
+  if (hasTeams &&
+      (launch.teamCount < uint64_t{variant.shape.threads[1]} * iterationsPerTeamThread ||
+       launch.count[0] >= uint64_t{limits.units} * limits.residentThreads / 2))
+    return false;
   uint64_t blocks = launch.count[2];
-  for (size_t axis = 0; axis < 2; ++axis) {
+  for (size_t axis = 0; axis < (hasTeams ? 1 : 2); ++axis) {
     const uint64_t count = launch.count[axis];
     const uint64_t width = uint64_t{variant.shape.threads[axis]} * variant.shape.iterations[axis];
     if (width == 0 || count < width || count > INT32_MAX ||

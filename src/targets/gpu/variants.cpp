@@ -5,6 +5,7 @@
 #include "ir/maths.h"
 #include "ir/parallel_loop.h"
 #include "targets/gpu/block_tallies.h"
+#include "targets/gpu/columns.h"
 #include "targets/gpu/maths.h"
 #include "targets/gpu/schedule.h"
 #include "targets/gpu/staging.h"
@@ -159,6 +160,15 @@ Kernel createTallying(Function &kernel, const Kernel &plain) {
   return description;
 }
 
+Kernel createColumns(Function &kernel, const Kernel &plain) {
+  Function &variant = copyOf(kernel);
+  Kernel description = describe(variant, plain, "columns");
+  description.flags |= Kernel::Teams;
+  description.shape = {{columnBlockSide, columnBlockSide}, {1, 1}, 64};
+  scheduleColumns(variant);
+  return description;
+}
+
 /// For when the runtime would make each team one thread.
 Kernel createWithoutTeams(Function &kernel, const Kernel &plain) {
   Function &variant = copyOf(kernel);
@@ -183,6 +193,8 @@ std::vector<Kernel> createVariants(Function &kernel, const Kernel &description) 
     return variants;
   if ((flags & Kernel::Teams) != 0 && (flags & (Kernel::PrefersThreads | Kernel::Uneven)) != 0)
     variants.push_back(createWithoutTeams(kernel, description));
+  if ((flags & Kernel::PrefersThreads) != 0 && sumsColumns(kernel))
+    variants.push_back(createColumns(kernel, description));
   if (findTallies(kernel).empty())
     addTiled(kernel, description, variants);
   else if ((flags & Kernel::Teams) == 0)

@@ -116,7 +116,7 @@ bool wantsMoreRegisters(const Function &entry, const image::Kernel &kernel) {
   using image::Kernel;
   constexpr unsigned smallKernel = 1200;
   const bool waitsOnLoads =
-      kernel.hasShape() ? (kernel.flags & Kernel::Reduces) != 0
+      kernel.hasShape() ? (kernel.flags & (Kernel::Reduces | Kernel::Teams)) != 0
                         : (kernel.flags & Kernel::Teams) != 0 &&
                               (kernel.flags & (Kernel::PrefersThreads | Kernel::Uneven)) != 0;
   return waitsOnLoads && entry.getInstructionCount() < smallKernel;
