@@ -12,5 +12,3 @@ endfunction()
 
 accord_add_driver(accord_cc accord-cc ${ACCORD_CLANG})
 accord_add_driver(accord_cxx accord-c++ ${ACCORD_CLANGXX})
-
-configure_file(toolchain.cmake ${ACCORD_PRIVATE_DIR}/toolchain.cmake COPYONLY)

@@ -99,6 +99,16 @@ void addLibraries(Command &clang, const Request &request, const Toolkit &toolkit
   clang.emplace_back("-Wl,--pop-state");
 }
 
+/// CMake learns which compiler it has from the macros in one file of its own. Its FindOpenACC tries
+/// no flag for Clang, so there Accord answers as the GCC whose flags it takes.
+void answerCMake(Command &clang, const Request &request) {
+  const auto isProbe = [](const fs::path &file) {
+    return file.filename() == "CMakeCCompilerId.c" || file.filename() == "CMakeCXXCompilerId.cpp";
+  };
+  if (std::ranges::any_of(request.clangArguments, isProbe))
+    append(clang, {"-U__clang__", "-fgnuc-version=12"});
+}
+
 int drive(const std::vector<std::string> &arguments) {
   const Request request = readCommandLine(expandResponseFiles(arguments));
   if (request.wantsHelp)
@@ -121,6 +131,7 @@ int drive(const std::vector<std::string> &arguments) {
            {"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
             "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
             "-Wno-error=register", "-Wno-error=missing-template-arg-list-after-template-kw"});
+  answerCMake(clang, request);
   append(clang, {"-isystem", prefix / "include"});
   if (!request.cudaLibraries.empty())
     append(clang, {"-idirafter", toolkit.folder / "include"});

@@ -52,6 +52,24 @@ TEST(notEqualAsTheCondition) {
   CHECK_EACH(i, 300, visits[i], i >= 10 && i < 290 && i % 2 == 0);
 }
 
+TEST(notEqualWithAStepHeldInAVariable) {
+  for (int step = -3; step <= 3; step += 6) {
+    int visits[300] = {0}, first = opaque(150), end = first + 40 * step;
+#pragma acc parallel loop
+    for (int i = first; i != end; i += step)
+      visits[i]++;
+    CHECK_EACH(i, 300, visits[i], i % 3 == 0 && (i - first) / step >= 0 && (i - first) / step < 40);
+  }
+}
+
+TEST(narrowCounterWithAStepHeldInAVariable) {
+  int sum = 0, step = opaque(7);
+#pragma acc parallel loop reduction(+ : sum)
+  for (unsigned char i = 250; i > 10; i -= step)
+    sum += i;
+  CHECK_EQUAL(sum, 35 * (250 + 12) / 2);
+}
+
 TEST(narrowCounters) {
   int bytes = 0, shorts = 0;
   unsigned char lastByte = opaque(255);
