@@ -62,6 +62,28 @@ TEST(backwardsFromTheEnd) {
   CHECK_EACH(i, N, y[i], N - 1 - i);
 }
 
+TEST(unsignedCountersAtTheTopOfTheirRange) {
+  int *a = fenced(), *b = fenced();
+  unsigned first = opaque(-N - 1), end = first + N;
+#pragma acc parallel loop
+  for (unsigned i = first; i < end; i++)
+    a[i - first] *= 2;
+#pragma acc parallel loop
+  for (unsigned i = end; i > first; i--)
+    b[end - i] *= 3;
+  CHECK_EACH(i, N, a[i], 2 * i);
+  CHECK_EACH(i, N, b[i], 3 * i);
+}
+
+TEST(notEqualOnASmallCounter) {
+  int *a = fenced();
+  unsigned char first = opaque(100), end = opaque(200);
+#pragma acc serial
+  for (unsigned char i = first; i != end; i++)
+    a[i] = -1;
+  CHECK_EACH(i, N, a[i], i >= 100 && i < 200 ? -1 : i);
+}
+
 TEST(flattenedMatrices) {
   int rows = opaque(16), columns = opaque(64), *a = fenced(), *t = fenced();
 #pragma acc kernels

@@ -62,14 +62,17 @@ const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
   const auto term = [&](Value *value) {
     return isSigned || bits == 64 ? of(value, isSigned) : unsignedTerm(value, instruction);
   };
+  const auto sum = [&](const SCEV *formula) {
+    return isSigned || bits == 64 ? formula : unsignedSum(formula, instruction.getType());
+  };
   if (match(&instruction, m_AddLike(m_Value(a), m_Value(b))))
-    return evolution.getAddExpr(term(a), term(b));
+    return sum(evolution.getAddExpr(term(a), term(b)));
   if (match(&instruction, m_Sub(m_Value(a), m_Value(b))))
-    return evolution.getMinusSCEV(term(a), term(b));
+    return sum(evolution.getMinusSCEV(term(a), term(b)));
   if (match(&instruction, m_Mul(m_Value(a), m_Value(b))))
     return evolution.getMulExpr(term(a), term(b));
   if (match(&instruction, m_Not(m_Value(a))))
-    return evolution.getMinusSCEV(constant(-1), term(a));
+    return sum(evolution.getMinusSCEV(constant(-1), term(a)));
   // These are how InstCombine writes a 64-bit index that passed through an `int` or an `unsigned`.
   if (bits == 64 &&
       (match(&instruction, m_AShr(m_Shl(m_Value(a), m_SpecificInt(32)), m_SpecificInt(32))) ||
@@ -94,24 +97,54 @@ const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
   return nullptr;
 }
 
-/// `i + offset` on an unsigned `i` adds -1 when `offset` is -1, and not 4294967295. So a term in
+bool Affine::varies(const Value *value) const {
+  const auto *instruction = dyn_cast<Instruction>(value);
+  return instruction && analyses.loops.getLoopFor(instruction->getParent()) &&
+         (!exactIn || exactIn->contains(instruction));
+}
+
+/// `i + offset` on an unsigned `i` adds -1 when `offset` is -1, and not 4294967295. So a number in
 /// the top sixteenth of its range counts as negative.
+const SCEV *Affine::asOffset(const SCEV *formula, Type *type) {
+  const SCEV *margin = constant(int64_t{1} << (type->getIntegerBitWidth() - 4));
+  const SCEV *shifted = evolution.getTruncateExpr(evolution.getAddExpr(formula, margin), type);
+  return evolution.getMinusSCEV(evolution.getZeroExtendExpr(shifted, margin->getType()), margin);
+}
+
+/// `i - first` starts at 0 however large the two are, so a sum's first value is wrapped as a whole.
+const SCEV *Affine::unsignedSum(const SCEV *formula, Type *type) {
+  const SCEV *start = formula;
+  while (const auto *recurrence = dyn_cast<SCEVAddRecExpr>(start))
+    start = recurrence->getStart();
+  if (SCEVExprContains(start, [&](const SCEV *part) {
+        const auto *opaque = dyn_cast<SCEVUnknown>(part);
+        return isa<SCEVAddRecExpr>(part) || (opaque && varies(opaque->getValue()));
+      }))
+    return formula;
+
+  const SCEV *narrow = evolution.getTruncateExpr(start, type);
+  const SCEV *leading = isa<SCEVAddExpr>(narrow) ? narrow->operands().front() : narrow;
+  // The constant stays outside, so that `a[i + k]` and `a[i + k + 1]` are seen to be neighbours.
+  const SCEV *fixed = isa<SCEVConstant>(leading) ? leading : evolution.getZero(type);
+  const SCEV *rest = evolution.getMinusSCEV(narrow, fixed);
+  const auto *known = dyn_cast<SCEVConstant>(start);
+  if (isa<SCEVUnknown>(rest) || (known && known->getAPInt().isIntN(type->getIntegerBitWidth())))
+    return formula;
+  const auto offset = [&](const SCEV *part) {
+    return asOffset(evolution.getZeroExtendExpr(part, start->getType()), type);
+  };
+  return evolution.getAddExpr(evolution.getMinusSCEV(formula, start), offset(fixed), offset(rest));
+}
+
 const SCEV *Affine::unsignedTerm(Value *term, const Instruction &operation) {
   const SCEV *formula = of(term, /*isSigned=*/false);
   const auto *checked = dyn_cast<OverflowingBinaryOperator>(&operation);
-  const auto *instruction = dyn_cast<Instruction>(term);
-  const bool varies = instruction && analyses.loops.getLoopFor(instruction->getParent()) &&
-                      (!exactIn || exactIn->contains(instruction));
   if (checked && checked->hasNoUnsignedWrap())
     return formula;
-  if (varies)
+  if (varies(term))
     return isa<SCEVZeroExtendExpr>(formula) ? of(term, /*isSigned=*/true) : formula;
-  if (!isa<SCEVZeroExtendExpr, SCEVConstant>(formula))
-    return formula;
-  const SCEV *margin = constant(int64_t{1} << (term->getType()->getIntegerBitWidth() - 4));
-  const SCEV *shifted =
-      evolution.getTruncateExpr(evolution.getAddExpr(formula, margin), term->getType());
-  return evolution.getMinusSCEV(evolution.getZeroExtendExpr(shifted, margin->getType()), margin);
+  return isa<SCEVZeroExtendExpr, SCEVConstant>(formula) ? asOffset(formula, term->getType())
+                                                        : formula;
 }
 
 const SCEV *Affine::recurrenceOf(PHINode &phi, const SCEV *start) {
@@ -241,6 +274,10 @@ const SCEV *Affine::lastIterationOf(const Loop &loop) {
   const SCEV *last = nullptr;
   for (const LoopTest &test : testsOf(loop)) {
     const SCEV *distance = evolution.getMinusSCEV(test.high, test.low);
+    // `!=` does not say whether its sides are signed, and a small counter may pass 127 or 32767.
+    if (test.inequalityType && evolution.getTypeSizeInBits(test.inequalityType) < 32)
+      distance = evolution.getZeroExtendExpr(
+          evolution.getTruncateExpr(distance, test.inequalityType), distance->getType());
     if (!test.step->isOne())
       distance = evolution.getUDivCeilSCEV(evolution.getSMaxExpr(distance, constant(0)),
                                            evolution.getSMaxExpr(test.step, constant(1)));

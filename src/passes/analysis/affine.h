@@ -58,6 +58,9 @@ public:
 private:
   const llvm::SCEV *compute(llvm::Value *value, bool isSigned);
   const llvm::SCEV *expand(llvm::Instruction &instruction, bool isSigned);
+  bool varies(const llvm::Value *value) const;
+  const llvm::SCEV *asOffset(const llvm::SCEV *formula, llvm::Type *type);
+  const llvm::SCEV *unsignedSum(const llvm::SCEV *formula, llvm::Type *type);
   const llvm::SCEV *unsignedTerm(llvm::Value *term, const llvm::Instruction &operation);
   const llvm::SCEV *recurrenceOf(llvm::PHINode &phi, const llvm::SCEV *start);
   std::optional<LoopTest> testOf(llvm::ICmpInst &comparison, bool staysIfTrue,

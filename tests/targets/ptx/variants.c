@@ -1,6 +1,6 @@
 // RUN: accord-cc %{object}
 // RUN: accord inspect %t.o | grep '^[a-z]' | FileCheck %s --match-full-lines
-// RUN: accord inspect %t.o --ptx multiply_line100_tile4x4 | FileCheck %s --check-prefix=TILE
+// RUN: accord inspect %t.o --ptx multiply_line100_tile64x64 | FileCheck %s --check-prefix=TILE
 // RUN: accord inspect %t.o --ptx histogram_line200_tallies | FileCheck %s --check-prefix=TALLY
 
 #include <stdio.h>
@@ -8,8 +8,8 @@
 // CHECK: multiply_line100
 // CHECK-NEXT: histogram_line200
 // CHECK-NEXT: report_line300
-// CHECK-NEXT: multiply_line100_tile2x2
-// CHECK-NEXT: multiply_line100_tile4x4
+// CHECK-NEXT: multiply_line100_tile64x32
+// CHECK-NEXT: multiply_line100_tile64x64
 // CHECK-NEXT: histogram_line200_tallies
 // CHECK-NOT: {{.+}}
 
