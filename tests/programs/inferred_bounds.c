@@ -75,6 +75,16 @@ TEST(unsignedCountersAtTheTopOfTheirRange) {
   CHECK_EACH(i, N, b[i], 3 * i);
 }
 
+TEST(unsignedBoundIsASumAtTheTopOfItsRange) {
+  int *a = fenced();
+  unsigned first = opaque(-100);
+#pragma acc parallel loop
+  for (int row = 0; row < N / 8; row++)
+    for (unsigned i = first; i < first + row % 8 + 1; i++)
+      a[row * 8 + (i - first)] = -1;
+  CHECK_EACH(i, N, a[i], i % 8 <= i / 8 % 8 ? -1 : i);
+}
+
 TEST(notEqualOnASmallCounter) {
   int *a = fenced();
   unsigned char first = opaque(100), end = opaque(200);

@@ -18,6 +18,13 @@ std::optional<ir::Induction> inductionOf(Value *value, const LoopInfo &loops) {
   return loop ? ir::Induction::of(*phi, *loop) : std::nullopt;
 }
 
+/// The value in the first iteration of every loop.
+const SCEV *startOf(const SCEV *formula) {
+  while (const auto *recurrence = dyn_cast<SCEVAddRecExpr>(formula))
+    formula = recurrence->getStart();
+  return formula;
+}
+
 } // namespace
 
 const SCEV *Affine::constant(int64_t value) {
@@ -103,6 +110,13 @@ bool Affine::varies(const Value *value) const {
          (!exactIn || exactIn->contains(instruction));
 }
 
+bool Affine::varies(const SCEV *formula) const {
+  return SCEVExprContains(formula, [&](const SCEV *part) {
+    const auto *opaque = dyn_cast<SCEVUnknown>(part);
+    return isa<SCEVAddRecExpr>(part) || (opaque && varies(opaque->getValue()));
+  });
+}
+
 /// `i + offset` on an unsigned `i` adds -1 when `offset` is -1, and not 4294967295. So a number in
 /// the top sixteenth of its range counts as negative.
 const SCEV *Affine::asOffset(const SCEV *formula, Type *type) {
@@ -113,13 +127,8 @@ const SCEV *Affine::asOffset(const SCEV *formula, Type *type) {
 
 /// `i - first` starts at 0 however large the two are, so a sum's first value is wrapped as a whole.
 const SCEV *Affine::unsignedSum(const SCEV *formula, Type *type) {
-  const SCEV *start = formula;
-  while (const auto *recurrence = dyn_cast<SCEVAddRecExpr>(start))
-    start = recurrence->getStart();
-  if (SCEVExprContains(start, [&](const SCEV *part) {
-        const auto *opaque = dyn_cast<SCEVUnknown>(part);
-        return isa<SCEVAddRecExpr>(part) || (opaque && varies(opaque->getValue()));
-      }))
+  const SCEV *start = startOf(formula);
+  if (varies(start))
     return formula;
 
   const SCEV *narrow = evolution.getTruncateExpr(start, type);
@@ -206,6 +215,15 @@ std::optional<LoopTest> Affine::testOf(ICmpInst &comparison, bool staysIfTrue, c
   const bool isSigned = !CmpInst::isUnsigned(predicate);
   const SCEV *low = of(comparison.getOperand(0), isSigned);
   const SCEV *high = of(comparison.getOperand(1), isSigned);
+  Type *type = comparison.getOperand(0)->getType();
+  // A sum may have been read as negative. The other side must then be read in the same way.
+  if (!isSigned && !exactIn && type->isIntegerTy(32) &&
+      any_of(ArrayRef{low, high}, [](const SCEV *side) {
+        return !isa<SCEVConstant, SCEVZeroExtendExpr>(startOf(side));
+      }))
+    for (const SCEV **side : {&low, &high})
+      if (const SCEV *start = startOf(*side); !varies(start))
+        *side = evolution.getAddExpr(evolution.getMinusSCEV(*side, start), asOffset(start, type));
   const SCEV *rise = strideIn(low, loop);
   const SCEV *fall = strideIn(high, loop);
   if (!rise || !fall || predicate == CmpInst::ICMP_EQ)
@@ -217,7 +235,6 @@ std::optional<LoopTest> Affine::testOf(ICmpInst &comparison, bool staysIfTrue, c
     const auto *recurrence = dyn_cast<SCEVAddRecExpr>(side);
     return recurrence && recurrence->getLoop() == &loop ? recurrence->getStart() : side;
   };
-  Type *type = comparison.getOperand(0)->getType();
   const bool isFullWidth = evolution.getTypeSizeInBits(type) == 64;
   if (isInequality && !isa<SCEVConstant>(step)) {
     const SCEV *direction =

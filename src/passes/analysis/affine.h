@@ -59,6 +59,7 @@ private:
   const llvm::SCEV *compute(llvm::Value *value, bool isSigned);
   const llvm::SCEV *expand(llvm::Instruction &instruction, bool isSigned);
   bool varies(const llvm::Value *value) const;
+  bool varies(const llvm::SCEV *formula) const;
   const llvm::SCEV *asOffset(const llvm::SCEV *formula, llvm::Type *type);
   const llvm::SCEV *unsignedSum(const llvm::SCEV *formula, llvm::Type *type);
   const llvm::SCEV *unsignedTerm(llvm::Value *term, const llvm::Instruction &operation);

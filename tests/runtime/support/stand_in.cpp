@@ -271,13 +271,13 @@ void *stand_in::reach(const void *address, size_t bytes) {
 
 extern "C" {
 
+// NOLINTBEGIN(readability-identifier-naming)
 // These declarations make a definition that differs from what the runtime expects an error.
 #define DECLARE(name, symbol, parameters) Result symbol parameters;
 ACCORD_CUDA_FUNCTIONS(DECLARE)
 ACCORD_CUDA_GRAPH_FUNCTIONS(DECLARE)
 #undef DECLARE
 
-// NOLINTBEGIN(readability-identifier-naming)
 Result cuGetErrorName(Result result, const char **name) {
 #define NAME(ours, theirs, value)                                                                  \
   if (result == (value) && std::string_view(#ours).starts_with("error"))                           \
