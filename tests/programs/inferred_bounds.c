@@ -85,6 +85,15 @@ TEST(unsignedBoundIsASumAtTheTopOfItsRange) {
   CHECK_EACH(i, N, a[i], i % 8 <= i / 8 % 8 ? -1 : i);
 }
 
+TEST(notEqualAcrossTheMiddleOfAnUnsigned) {
+  int *a = fenced();
+  unsigned first = (unsigned)opaque(-100) + 0x80000000U, end = first + opaque(N);
+#pragma acc parallel loop
+  for (unsigned i = first; i != end; i++)
+    a[i - first] *= 2;
+  CHECK_EACH(i, N, a[i], 2 * i);
+}
+
 TEST(notEqualOnASmallCounter) {
   int *a = fenced();
   unsigned char first = opaque(100), end = opaque(200);

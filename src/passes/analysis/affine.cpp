@@ -291,8 +291,11 @@ const SCEV *Affine::lastIterationOf(const Loop &loop) {
   const SCEV *last = nullptr;
   for (const LoopTest &test : testsOf(loop)) {
     const SCEV *distance = evolution.getMinusSCEV(test.high, test.low);
-    // `!=` does not say whether its sides are signed, and a small counter may pass 127 or 32767.
-    if (test.inequalityType && evolution.getTypeSizeInBits(test.inequalityType) < 32)
+    // `!=` does not say whether its sides are signed, and a counter may pass the middle of its
+    // range.
+    const uint64_t bits =
+        test.inequalityType ? evolution.getTypeSizeInBits(test.inequalityType) : 64;
+    if (bits < 32 || (bits == 32 && !varies(distance)))
       distance = evolution.getZeroExtendExpr(
           evolution.getTruncateExpr(distance, test.inequalityType), distance->getType());
     if (!test.step->isOne())
