@@ -1,6 +1,6 @@
 # No LLVM here: loading it would cost every compile more than the driver's own work does.
-add_library(accord_driver STATIC cuda.cpp link.cpp process.cpp request.cpp)
-target_link_libraries(accord_driver PUBLIC accord_explain)
+add_library(accord_driver STATIC cuda.cpp link.cpp process.cpp request.cpp spelling.cpp)
+target_link_libraries(accord_driver PUBLIC accord_explain accord_image accord_manual)
 
 function(accord_add_driver target name clang)
   add_executable(${target} main.cpp)

@@ -1,11 +1,11 @@
 #include "driver/link.h"
 
+#include "image/elf.h"
+#include "image/mapped_file.h"
+
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstring>
-#include <elf.h>
-#include <fstream>
 #include <unistd.h>
 
 namespace accord::driver {
@@ -13,47 +13,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-template <class T> T readAt(std::istream &file, uint64_t offset) {
-  T value{};
-  file.seekg(static_cast<std::streamoff>(offset))
-      .read(reinterpret_cast<char *>(&value), sizeof value);
-  return value;
-}
-
-bool isElf(const Elf64_Ehdr &header) {
-  return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-         header.e_ident[EI_CLASS] == ELFCLASS64;
-}
-
 bool isFile(const fs::path &path) {
   std::error_code unreadable;
   return fs::is_regular_file(path, unreadable);
 }
 
 bool hasPendingKernels(const fs::path &program) {
-  if (!isFile(program))
-    return false;
-  std::ifstream file(program, std::ios::binary);
-  const auto header = readAt<Elf64_Ehdr>(file, 0);
-  const auto section = [&](unsigned index) {
-    return readAt<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  const uint64_t names = isElf(header) ? section(header.e_shstrndx).sh_offset : 0;
-  for (unsigned i = 0; names != 0 && i < header.e_shnum; ++i) {
-    std::string name;
-    const auto offset = static_cast<std::streamoff>(names + section(i).sh_name);
-    if (std::getline(file.seekg(offset), name, '\0') && name == ".accord.pending")
-      return true;
-  }
-  return false;
-}
-
-bool isSharedLibrary(const fs::path &path) {
-  if (!isFile(path))
-    return false;
-  std::ifstream file(path, std::ios::binary);
-  const auto header = readAt<Elf64_Ehdr>(file, 0);
-  return isElf(header) && header.e_type == ET_DYN;
+  const image::MappedFile file(program);
+  const auto sections = image::readSections(file.bytes.value_or(""));
+  return sections &&
+         std::ranges::count(*sections, image::regionsSection, &image::Section::name) != 0;
 }
 
 /// Those named by their path, and those of -l that are in a folder of -L or LIBRARY_PATH.
@@ -71,7 +40,9 @@ std::vector<std::string> sharedLibraries(const Request &request) {
     if (folder != folders.end())
       libraries.push_back(fs::path(*folder) / file);
   }
-  std::erase_if(libraries, [](const std::string &path) { return !isSharedLibrary(path); });
+  std::erase_if(libraries, [](const std::string &path) {
+    return !image::isSharedLibrary(image::MappedFile(path).bytes.value_or(""));
+  });
   return libraries;
 }
 

@@ -131,10 +131,11 @@ int drive(const std::vector<std::string> &arguments) {
     addPlugin(clang, request, toolkit, prefix / "lib/accord");
   // Errors to Clang, but only warnings to the compilers that OpenACC programs were written for.
   if (!request.strict)
-    append(clang,
-           {"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
-            "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
-            "-Wno-error=register", "-Wno-error=missing-template-arg-list-after-template-kw"});
+    append(clang, {"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
+                   "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
+                   "-Wno-error=return-mismatch", "-Wno-error=c++11-narrowing",
+                   "-Wno-error=reserved-user-defined-literal", "-Wno-error=register",
+                   "-Wno-error=missing-template-arg-list-after-template-kw"});
   answerCMake(clang, request);
   append(clang, {"-isystem", prefix / "lib/accord/include"});
   if (!request.cudaLibraries.empty())

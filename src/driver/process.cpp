@@ -4,8 +4,10 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
+#include <span>
 #include <spawn.h>
 #include <sstream>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,7 +37,29 @@ std::vector<std::string> readWords(std::istream &file) {
     else
       words.back() += c;
   }
+  // Some editors start a file with a byte order mark.
+  if (!words.empty() && words.front().starts_with("\uFEFF"))
+    words.front().erase(0, std::strlen("\uFEFF"));
   return words;
+}
+
+/// Build tools pass a long list of files in a response file, because the system limits the length
+/// of a command. Such a list goes on to Clang in the same way, in a file that has no name.
+Command shortened(const Command &command) {
+  constexpr size_t mostBytes = 100'000;
+  std::string quoted;
+  for (const std::string &argument : std::span(command).subspan(1)) {
+    quoted += '"';
+    for (const char c : argument)
+      quoted.append(c == '"' || c == '\\' ? 1 : 0, '\\').push_back(c);
+    quoted += "\"\n";
+  }
+  if (quoted.size() <= mostBytes)
+    return command;
+  const std::string path = "/dev/fd/" + std::to_string(memfd_create("arguments", 0));
+  if (!(std::ofstream(path) << quoted << std::flush))
+    fail(explain::Id::CannotRunProgram, command.front(), std::strerror(errno));
+  return {command.front(), "@" + path};
 }
 
 std::vector<char *> toArgv(const Command &command) {
@@ -84,8 +108,8 @@ std::vector<std::string> expandResponseFiles(const std::vector<std::string> &arg
 int run(const Command &command) {
   pid_t child = 0;
   int status = 0;
-  int error = posix_spawn(&child, command.front().c_str(), nullptr, nullptr, toArgv(command).data(),
-                          environ);
+  int error = posix_spawn(&child, command.front().c_str(), nullptr, nullptr,
+                          toArgv(shortened(command)).data(), environ);
   if (error == 0 && waitpid(child, &status, 0) < 0)
     error = errno;
   if (error != 0) {
@@ -97,7 +121,7 @@ int run(const Command &command) {
 
 void become(const Command &command) {
   std::fflush(stdout);
-  execv(command.front().c_str(), toArgv(command).data());
+  execv(command.front().c_str(), toArgv(shortened(command)).data());
   fail(explain::Id::CannotRunProgram, command.front(), std::strerror(errno));
 }
 

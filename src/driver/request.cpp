@@ -1,6 +1,7 @@
 #include "driver/request.h"
 
 #include "driver/process.h"
+#include "driver/spelling.h"
 #include "explain/gpus.h"
 
 #include <charconv>
@@ -89,6 +90,8 @@ public:
     // The GPU goes with -acc=multicore, unless another flag asks for it too.
     request.options.ptx = request.options.spirv = wantsGpu || !wantsCpu;
     request.options.oneThread = wantsHost && !wantsMulticore;
+    request.options.optimizeDevice = level != "0";
+    request.options.fastMath |= level == "fast";
     return std::move(request);
   }
 
@@ -151,7 +154,12 @@ private:
     else if (item == "sync")
       fail(Id::UnsupportedFlag, flag);
     else if (!isOneOf(item, {"autopar", "routineseq", "strict", "verystrict"}))
-      fail(Id::UnknownFlag, flag);
+      refuseItem(item);
+  }
+
+  /// It may belong in the other of the two lists.
+  [[noreturn]] void refuseItem(std::string_view item) const {
+    refuseFlag(flag, {flag, "-gpu=" + std::string(item), "-acc=" + std::string(item)});
   }
 
   /// The older spelling of both -acc and -gpu: `tesla:cc60,managed`, or `nvidia,cc35`.
@@ -206,7 +214,7 @@ private:
                             "stacklimit"}))
       fail(Id::UnsupportedFlag, flag);
     else if (!isOneOf(name, {"rdc", "nordc", "fma", "noflushz", "nounified", "implicitsections"}))
-      fail(Id::UnknownFlag, flag);
+      refuseItem(item);
   }
 
   void readArchitecture(std::string_view digits) {
@@ -285,13 +293,16 @@ private:
                   "pre",       "cache_align", "prefetch",     "safeptr",    "neginfo", "inform",
                   "fprelaxed", "fpapprox",    "large_arrays", "smartalloc", "smart",   "idiom",
                   "movnt",     "frame",       "dwarf2",       "dwarf3"}))
-      fail(Id::UnknownFlag, flag);
+      refuseFlag(flag, {flag, flag.substr(0, flag.find('='))});
     say(Id::IgnoredFlag, flag);
     return true;
   }
 
   void readInfoItem(std::string_view item) {
     request.options.remarks |= isOneOf(item, {"accel", "acc", "all"});
+    // nvc has many other items, which print nothing here.
+    if (isSlip(item, "accel"))
+      refuseFlag(flag, {"-Minfo=accel"});
   }
 
   void readProcessor(std::string_view name) {
@@ -346,6 +357,8 @@ private:
       if (item == "openacc" || (item == "all" && name != "-fsanitize"))
         (name.ends_with("recover") ? request.options.checkGoesOn : request.options.check) =
             !name.starts_with("-fno");
+      if (item == "acc" || isSlip(item, "openacc"))
+        refuseFlag(flag, {name + "=openacc"});
       if (item != "openacc")
         pass((name + "=").append(item));
     }
@@ -358,6 +371,7 @@ private:
       request.wantsHelp = true;
       return;
     }
+    refuseIfMisspelt(flag);
     pass(flag);
     if (takesSeparateValue(flag)) {
       pass(take());
@@ -386,7 +400,7 @@ private:
     else if (name == "-L")
       request.libraryFolders.push_back(value);
     else if (name == "-O")
-      request.options.optimizeDevice = value != "0";
+      level = value;
     hasLinkerInput |= name == "-l" || name == "-Xlinker";
   }
 
@@ -398,17 +412,22 @@ private:
     hasLinkerInput |= flag.starts_with("-Wl,");
     request.wantsVersion |= flag == "--version";
     request.strict |= isOneOf(flag, {"-Werror", "-pedantic-errors"});
-    if (isOneOf(flag, {"-g", "-g0", "-g1", "-g2", "-g3", "-ggdb", "-gline-tables-only"}))
-      request.options.lineInfo = flag != "-g0";
+    if (isOneOf(flag, {"-g", "-g0", "-g1", "-g2", "-g3", "-gline-tables-only"}) ||
+        flag.starts_with("-ggdb") || flag.starts_with("-gdwarf"))
+      request.options.lineInfo = !flag.ends_with('0');
     request.dryRun |= flag == "-###";
-    if (isOneOf(flag, {"-ffast-math", "-Ofast", "-fno-fast-math"}))
-      request.options.fastMath = flag != "-fno-fast-math";
+    if (isOneOf(flag, {"-ffast-math", "-fno-fast-math"}))
+      request.options.fastMath = flag == "-ffast-math";
+    if (flag == "-fno-fast-math" && level == "fast")
+      level = "3";
   }
 
   std::span<const std::string> rest;
   /// The one being read; for a list, with only the current item.
   std::string flag;
   std::string language = "none";
+  /// What follows the last -O.
+  std::string level;
   Request request;
   bool wantsGpu = false;
   bool wantsCpu = false;

@@ -1,1 +1,1 @@
-add_library(accord_image STATIC checksum.cpp elf.cpp reader.cpp writer.cpp)
+add_library(accord_image STATIC checksum.cpp elf.cpp mapped_file.cpp reader.cpp writer.cpp)

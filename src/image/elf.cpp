@@ -81,4 +81,9 @@ std::optional<std::vector<Section>> readSections(std::string_view file) {
   return sections;
 }
 
+bool isSharedLibrary(std::string_view file) {
+  const auto header = record<Elf64_Ehdr>(file, 0);
+  return header && file.starts_with(ELFMAG) && header->e_type == ET_DYN;
+}
+
 } // namespace accord::image

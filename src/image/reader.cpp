@@ -118,10 +118,6 @@ std::variant<std::vector<Reader>, Defect> Reader::openAll(std::string_view secti
   return readers;
 }
 
-uint64_t Reader::moduleBytes(size_t kernel, size_t code) const {
-  return placements[kernel][code].bytes;
-}
-
 std::optional<std::string_view> Reader::module(size_t kernel, size_t code) const {
   const Placement &placement = placements[kernel][code];
   const std::string_view stored = modules.substr(placement.offset, storedBytes(placement.bytes));

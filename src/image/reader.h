@@ -25,7 +25,6 @@ public:
 
   /// Every Code::bytes is empty here: ask `module`.
   [[nodiscard]] const Image &index() const { return contents; }
-  [[nodiscard]] uint64_t moduleBytes(size_t kernel, size_t code) const;
   /// A module's bytes, which a zero follows; nothing if they were altered.
   [[nodiscard]] std::optional<std::string_view> module(size_t kernel, size_t code) const;
 

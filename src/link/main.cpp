@@ -3,6 +3,7 @@
 // Finishes the regions in PROGRAM that call routines of other files, and writes them to OBJECT. The
 // driver then links again with that object. passes/separate_compilation.h tells the whole story.
 
+#include "image/elf.h"
 #include "ir/optimize.h"
 #include "passes/separate_compilation.h"
 #include "plugin/pipeline.h"
@@ -47,13 +48,13 @@ Expected<std::string> readSection(StringRef path, StringRef wanted) {
 Expected<std::unique_ptr<Module>> load(StringRef program, ArrayRef<const char *> libraries,
                                        LLVMContext &context, ir::Options &options) {
   SmallVector<std::string> sections;
-  for (const char *name : {passes::regionsSection, passes::routinesSection})
+  for (const char *name : {image::regionsSection, image::routinesSection})
     if (Error error = readSection(program, name).moveInto(sections.emplace_back()))
       return error;
   // A library may be a linker script, which holds no code.
   for (const char *library : libraries)
     sections.push_back(
-        expectedToOptional(readSection(library, passes::routinesSection)).value_or(""));
+        expectedToOptional(readSection(library, image::routinesSection)).value_or(""));
   return passes::loadForLinking(SmallVector<StringRef>(sections.begin(), sections.end()), context,
                                 options);
 }

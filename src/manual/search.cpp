@@ -82,22 +82,12 @@ struct Candidate {
   double score = 0;
 };
 
-/// Insertions, removals, changes and swaps of neighbours.
-size_t editDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> twoBack(b.size() + 1), previous(b.size() + 1), row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (size_t i = 1; i <= a.size(); ++i) {
-    twoBack.swap(previous);
-    previous.swap(row);
-    row[0] = i;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t changed = previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
-      row[j] = std::min({previous[j] + 1, row[j - 1] + 1, changed});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-        row[j] = std::min(row[j], twoBack[j - 2] + 1);
-    }
-  }
-  return row.back();
+/// Any number looks like the capitals that stand for one.
+std::string shapeOf(std::string_view name) {
+  std::string shape = essenceOf(name);
+  if (name.starts_with('-'))
+    std::ranges::replace_if(shape, [](unsigned char c) { return std::isdigit(c) != 0; }, 'N');
+  return shape;
 }
 
 } // namespace
@@ -131,13 +121,33 @@ Findings search(std::string_view query) {
   return findings;
 }
 
+size_t editDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> twoBack(b.size() + 1), previous(b.size() + 1), row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (size_t i = 1; i <= a.size(); ++i) {
+    twoBack.swap(previous);
+    previous.swap(row);
+    row[0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t changed = previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
+      row[j] = std::min({previous[j] + 1, row[j - 1] + 1, changed});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], twoBack[j - 2] + 1);
+    }
+  }
+  return row.back();
+}
+
 std::optional<std::string> nearestName(std::string_view typed) {
-  const std::string essence = essenceOf(typed);
+  const std::string essence = shapeOf(typed);
   std::optional<std::string> nearest;
-  size_t tooFar = essence.size() < 3 ? 0 : essence.size() < 6 ? 2 : 3;
+  // In a flag, what counts is the word that tells it from its neighbours.
+  const size_t letters =
+      essence.size() - (typed.starts_with('-') ? essence.find_last_of("-=") + 1 : 0);
+  size_t tooFar = letters < 3 ? 1 : letters < 6 ? 2 : 3;
   for (const Entry &entry : catalogue()) {
     for (const std::string &name : entry.names) {
-      const std::string other = essenceOf(name);
+      const std::string other = shapeOf(name);
       if (essence.size() >= other.size() + tooFar ||
           name.starts_with('-') != typed.starts_with('-'))
         continue;

@@ -17,6 +17,9 @@ struct Findings {
 
 Findings search(std::string_view query);
 
+/// Insertions, removals, changes and swaps of neighbours.
+size_t editDistance(std::string_view a, std::string_view b);
+
 /// The name that `typed` is a slip of the fingers away from.
 std::optional<std::string> nearestName(std::string_view typed);
 

@@ -1,6 +1,7 @@
 #include "passes/separate_compilation.h"
 
 #include "explain/message.h"
+#include "image/elf.h"
 #include "ir/extract.h"
 #include "ir/markers.h"
 #include "ir/threads.h"
@@ -189,7 +190,7 @@ void storeForLinking(Module &module, ArrayRef<Function *> deferred, const ir::Op
 
   Exporter exporter(module);
   if (!routines.empty())
-    exporter.store(*exporter.copyOut(routines), routinesSection);
+    exporter.store(*exporter.copyOut(routines), image::routinesSection);
   if (deferred.empty())
     return;
 
@@ -200,7 +201,7 @@ void storeForLinking(Module &module, ArrayRef<Function *> deferred, const ir::Op
   const std::unique_ptr<Module> regions =
       exporter.copyOut(SmallVector<GlobalValue *>(deferred.begin(), deferred.end()));
   storeOptions(*regions, options);
-  exporter.store(*regions, regionsSection);
+  exporter.store(*regions, image::regionsSection);
   keepReferences(module, *regions);
 
   // A link that skips Accord's step must not give a program that silently does nothing.

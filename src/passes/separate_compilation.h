@@ -23,9 +23,6 @@ class Module;
 
 namespace accord::passes {
 
-inline constexpr const char *regionsSection = ".accord.pending";
-inline constexpr const char *routinesSection = ".accord.routines";
-
 /// Stores the module's routines, and moves the `deferred` regions out of it.
 void storeForLinking(llvm::Module &module, llvm::ArrayRef<llvm::Function *> deferred,
                      const ir::Options &options);

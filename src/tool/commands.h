@@ -10,6 +10,7 @@ namespace accord::tool {
 void explainWords(const std::vector<std::string> &words);
 /// For one of Accord's three programs, or a command of this one.
 void printHelp(const std::string &topic);
+[[noreturn]] void refuseCommand(const std::string &word);
 /// Returns the status of the program that it ran.
 int profile(std::vector<std::string> words);
 void listDevices(Arguments &arguments);

@@ -63,7 +63,14 @@ void printHelp(const std::string &topic) {
   else if (const manual::Entries named = manual::lookUp("accord " + topic); !named.empty())
     print(named);
   else
-    runtime::fail(Id::BadToolUsage, "'" + topic + "' is not a command");
+    refuseCommand(topic);
+}
+
+void refuseCommand(const std::string &word) {
+  if (const auto guess = manual::nearestName("accord " + word);
+      guess && guess->starts_with("accord "))
+    runtime::fail(Id::MisspeltName, "command", word, *guess);
+  runtime::fail(Id::BadToolUsage, "'" + word + "' is not a command");
 }
 
 } // namespace accord::tool

@@ -31,7 +31,7 @@ void run(const std::vector<std::string> &words) {
   else if (command == "module")
     tool::manageModules(arguments);
   else
-    runtime::fail(explain::Id::BadToolUsage, "'" + command + "' is not a command");
+    tool::refuseCommand(command);
 }
 
 } // namespace

@@ -3,13 +3,12 @@
 #include "runtime/modules/repository.h"
 #include "tool/commands.h"
 #include "tool/kernels.h"
+#include "tool/spawn.h"
 
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <iostream>
@@ -44,15 +43,11 @@ Code assemble(const Kernel &kernel, unsigned gpu, const std::string &ptxas) {
   const ScratchFile input;
   const ScratchFile output;
   std::ofstream(input.path()) << bestCode(kernel, CodeKind::Ptx, gpu).bytes;
-  std::array words = {ptxas, "--gpu-name=sm_" + std::to_string(gpu),
-                      "--output-file=" + output.path(), input.path()};
-  std::array<char *, words.size() + 1> command{};
-  std::ranges::transform(words, command.begin(), [](std::string &word) { return word.data(); });
-
   pid_t child = 0;
   int status = 0;
-  if (const int error =
-          posix_spawnp(&child, command.front(), nullptr, nullptr, command.data(), environ))
+  if (const int error = spawn({ptxas, "--gpu-name=sm_" + std::to_string(gpu),
+                               "--output-file=" + output.path(), input.path()},
+                              child))
     fail(Id::ModuleNotCompiled, kernel.name, ptxas + ": " + std::strerror(error));
   const bool succeeded = waitpid(child, &status, 0) == child && status == 0;
   std::string bytes = runtime::readFile(output.path()).value_or("");

@@ -4,6 +4,7 @@
 #include "runtime/listeners.h"
 #include "tool/advice.h"
 #include "tool/commands.h"
+#include "tool/spawn.h"
 #include "tool/trace.h"
 
 #include <algorithm>
@@ -14,7 +15,6 @@
 #include <iostream>
 #include <poll.h>
 #include <set>
-#include <spawn.h>
 #include <sstream>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -103,9 +103,8 @@ private:
 class Inbox {
 public:
   Inbox() : folder(std::filesystem::temp_directory_path() / "accord-XXXXXX") {
-    const sockaddr_un unused = runtime::socketAddress(path());
     if (mkdtemp(folder.data()) == nullptr)
-      fail(Id::CannotWriteFile, unused.sun_path, std::strerror(errno));
+      fail(Id::CannotWriteFile, folder, std::strerror(errno));
   }
   Inbox(const Inbox &) = delete;
   Inbox &operator=(const Inbox &) = delete;
@@ -145,14 +144,9 @@ private:
 volatile std::sig_atomic_t child = 0;
 
 /// A signal that is meant to end the program must leave this process to report on it.
-void start(std::vector<std::string> command) {
-  std::vector<char *> argv;
-  argv.reserve(command.size() + 1);
-  for (std::string &word : command)
-    argv.push_back(word.data());
-  argv.push_back(nullptr);
+void start(const std::vector<std::string> &command) {
   pid_t started = 0;
-  if (const int error = posix_spawnp(&started, argv[0], nullptr, nullptr, argv.data(), environ))
+  if (const int error = spawn(command, started))
     fail(Id::CannotRunProgram, command[0], std::strerror(error));
   child = started;
   // The terminal sends its interrupt to the program too.

@@ -8,6 +8,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <regex.h>
@@ -62,7 +63,7 @@ bool isAccordsOwn(const std::string &flag) {
   char said[1000] = {};
   EXPECT_GE(read(channel[0], said, sizeof(said) - 1), 0);
   close(channel[0]);
-  return status != 0 && std::string_view(said).find("[unknown-") == std::string_view::npos;
+  return status != 0 && !std::strstr(said, "[unknown-") && !std::strstr(said, "[misspelt-");
 }
 
 TEST(Catalogue, HasEveryDirectiveAndClause) {

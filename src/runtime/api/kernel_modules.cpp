@@ -1,9 +1,9 @@
 // <accord/module.h>.
 
+#include "image/mapped_file.h"
 #include "runtime/api/handles.h"
 #include "runtime/gpu/gpu_device.h"
 #include "runtime/machine.h"
-#include "runtime/modules/files.h"
 #include "runtime/modules/signature.h"
 
 #include <accord/module.h>
@@ -145,7 +145,7 @@ int accord_module_load(accord_module **module, const void *code, size_t bytes) n
 int accord_module_load_file(accord_module **module, const char *path) noexcept {
   return attempt([&] {
     requireGiven(path, "path");
-    const MappedFile file(path);
+    const image::MappedFile file(path);
     if (!file.bytes)
       fail(Id::CannotReadFile, path, std::strerror(errno));
     *module = std::make_unique<accord_module>(std::make_shared<LoadedModule>(*file.bytes, path))

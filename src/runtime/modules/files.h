@@ -14,16 +14,4 @@ std::optional<std::string> readFile(const std::filesystem::path &path);
 /// False, with errno set, if it could not.
 bool replaceFile(const std::filesystem::path &path, std::string_view bytes);
 
-/// A file's bytes, read only as they are touched.
-class MappedFile {
-public:
-  explicit MappedFile(const std::filesystem::path &path);
-  MappedFile(const MappedFile &) = delete;
-  MappedFile &operator=(const MappedFile &) = delete;
-  ~MappedFile();
-
-  /// Nothing, with errno set, unless the path is a regular file that can be read.
-  std::optional<std::string_view> bytes;
-};
-
 } // namespace accord::runtime

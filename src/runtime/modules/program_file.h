@@ -2,8 +2,8 @@
 
 #pragma once
 
+#include "image/mapped_file.h"
 #include "image/reader.h"
-#include "runtime/modules/files.h"
 
 #include <vector>
 
@@ -17,7 +17,7 @@ public:
   std::vector<image::Reader> images;
 
 private:
-  MappedFile file;
+  image::MappedFile file;
 };
 
 struct Targets {
