@@ -25,6 +25,24 @@ bool asksAboutElements(const Reference &reference, const DataScope &scope) {
          (base->getType()->isPointerType() && !onDevice);
 }
 
+/// An object that has a constructor, such as a vector, is no good as bytes that were never set: the
+/// device would follow its pointers, and `copyout` would then put them in the host's object. So it
+/// is copied in, where the clause would only make room for it.
+abi::Action keepingObjectWhole(abi::Action action, const Reference &reference,
+                               const ir::Directive &directive) {
+  const Expr *base = reference.base();
+  const bool isThis = isa<CXXThisExpr>(base);
+  const CXXRecordDecl *record =
+      isThis ? base->getType()->getPointeeCXXRecordDecl() : base->getType()->getAsCXXRecordDecl();
+  if (record == nullptr || !record->hasDefinition() || (reference.hasSections() && !isThis) ||
+      (record->isAggregate() && record->isTriviallyCopyable()) || reference.clause->modified ||
+      directive.kind == ir::DirectiveKind::ExitData || directive.kind == ir::DirectiveKind::Declare)
+    return action;
+  if (action == abi::Action::Create)
+    return abi::Action::CopyIn;
+  return action == abi::Action::CopyOut ? abi::Action::Copy : action;
+}
+
 void describeData(Unit &unit, const Construct &construct, MarkerBuilder &builder, DataScope &scope,
                   ir::Directive &directive) {
   ObjectDescriber describer(unit.context, builder, unit.diagnostics);
@@ -45,8 +63,8 @@ void describeData(Unit &unit, const Construct &construct, MarkerBuilder &builder
       continue;
     if (const std::optional<abi::Action> action = dataAction(clause); !action)
       describer.checkPointer(reference);
-    else if (std::optional<ir::DataClause> data =
-                 describer.data(construct, reference, *action, pointee))
+    else if (std::optional<ir::DataClause> data = describer.data(
+                 construct, reference, keepingObjectWhole(*action, reference, directive), pointee))
       directive.data.push_back(std::move(*data));
   }
   for (const Reference &reference : distinctReferences(unit, construct, {UseDevice}))

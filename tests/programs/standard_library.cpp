@@ -32,6 +32,14 @@ TEST(vectorInEachSpellingOfAClause) {
   CHECK_EACH(i, 700, v[i], i >= 100 && i < 150 ? 0 : 2 * i);
 }
 
+TEST(vectorNamedWithoutItsElements) {
+  std::vector<int> in = countingVector(700), scratch(700), out(700);
+#pragma acc parallel loop copyin(in) create(scratch) copyout(out)
+  for (int i = 0; i < 700; i++)
+    out[i] = (scratch[i] = in[i]) + 1;
+  CHECK_EACH(i, 700, out.at(i), i + 1);
+}
+
 TEST(vectorsWithNoClause) {
   const std::vector<int> in = countingVector(900);
   std::vector<double> out(900);
