@@ -42,7 +42,7 @@ std::string fill(std::string_view pattern, std::span<const std::string> argument
 
 Message format(Id id, std::initializer_list<std::string> arguments) {
   const Entry &entry = lookUp(id);
-  Message message{entry.severity, fill(entry.text, arguments), {}};
+  Message message{entry.severity, fill(entry.text, arguments), {}, {}, id};
   message.text.append(" [").append(entry.id).append("]");
   for (std::string_view rest = entry.advice; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));

@@ -35,6 +35,7 @@ struct Message {
   std::string text;
   std::vector<std::string> notes;
   std::vector<Aside> asides{};
+  Id id{};
 };
 
 Message format(Id id, std::initializer_list<std::string> arguments);

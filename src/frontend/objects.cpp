@@ -1,5 +1,7 @@
 #include "frontend/objects.h"
 
+#include "frontend/inner_pointers.h"
+
 #include <clang/AST/RecordLayout.h>
 
 namespace accord::frontend {
@@ -215,8 +217,12 @@ std::optional<ir::Object> ObjectDescriber::object(const Construct &construct,
 std::optional<ir::Object> ObjectDescriber::copiedObject(const Construct &construct,
                                                         const Reference &reference) {
   const std::string_view clause = spelling(reference.clause->name);
-  if (!containerOf(reference.base()) ||
-      (reference.hasSections() && reference.base()->getType()->isRecordType())) {
+  if (reference.hasSections() &&
+      (reference.base()->getType()->isRecordType() || isa<CallExpr>(reference.base()))) {
+    fail(reference, Id::CannotPrivatize);
+    return std::nullopt;
+  }
+  if (!containerOf(reference.base())) {
     fail(reference, Id::NotAVariable, clause);
     return std::nullopt;
   }
@@ -236,6 +242,7 @@ ir::Variable ObjectDescriber::variable(Expr *expression, std::string name, ir::S
   variable.shape =
       isa<CXXThisExpr>(expression) ? ir::Shape::Aggregate : shapeOf(expression->getType());
   variable.restricted = expression->getType().isRestrictQualified();
+  variable.pointers = innerPointersOf(context, expression, variable.object.name);
   return variable;
 }
 
@@ -256,6 +263,7 @@ std::optional<ir::Variable> ObjectDescriber::privateVariable(const Construct &co
   if (variable.object.sections.empty() && !isa<CXXThisExpr>(reference.base())) {
     variable.shape = shapeOf(reference.base()->getType());
     variable.restricted = reference.base()->getType().isRestrictQualified();
+    variable.pointers = innerPointersOf(context, reference.base(), variable.object.name);
   }
   return variable;
 }

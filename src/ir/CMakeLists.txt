@@ -5,6 +5,7 @@ add_library(accord_ir STATIC
   maths.cpp
   optimize.cpp
   parallel_loop.cpp
+  pointer_names.cpp
   reduction.cpp
   source.cpp
   task.cpp

@@ -106,6 +106,12 @@ enum class Sharing : uint8_t {
 
 enum class Shape : uint8_t { Integer, Float, Pointer, Aggregate };
 
+/// A pointer inside an object, by the name that the user would give its data.
+struct InnerPointer {
+  int64_t offset = 0;
+  std::string name;
+};
+
 struct Variable {
   /// `bytes` is zero for an array of unknown size.
   Object object;
@@ -117,6 +123,8 @@ struct Variable {
   /// A pointer, or an array, that a visible `deviceptr` clause names.
   bool devicePointer = false;
   bool restricted = false;
+  /// In the variable, or in what it points to. Only messages use them, so some may be left out.
+  std::vector<InnerPointer> pointers;
 };
 
 enum class LoopMode : uint8_t {

@@ -1,4 +1,4 @@
-add_library(accord_pipeline STATIC pipeline.cpp steps.cpp)
+add_library(accord_pipeline STATIC kernel_advice.cpp pipeline.cpp steps.cpp)
 target_link_libraries(accord_pipeline PUBLIC accord_passes accord_targets)
 
 add_library(accord_plugin MODULE arguments.cpp clang_module.cpp plugin.cpp)

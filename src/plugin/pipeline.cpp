@@ -32,6 +32,7 @@
 #include "passes/report.h"
 #include "passes/separate_compilation.h"
 #include "passes/sink_waits.h"
+#include "plugin/kernel_advice.h"
 #include "plugin/steps.h"
 #include "targets/emit_kernels.h"
 #include "targets/gpu/device_module.h"
@@ -51,6 +52,8 @@ SmallVector<Function *> regionsIn(Module &module) {
       regions.push_back(&function);
   return regions;
 }
+
+bool isKernel(const Function &region) { return region.hasFnAttribute(ir::fromHeadersAttribute); }
 
 void findRoots(Function &region, const Steps &steps) {
   steps.run("roots", region, [&] {
@@ -113,8 +116,10 @@ void compileWithJoins(ArrayRef<Function *> regions, bool joins, KernelTable &tab
   };
   const std::vector<JoinedRegion> allJoined =
       joins ? joinRegions(regions, planJoined, reporter) : std::vector<JoinedRegion>();
-  for (Function *region : regions)
-    compileRegion(*region, table, steps, reporter);
+  for (Function *region : regions) {
+    KernelAdviser adviser(reporter, isKernel(*region));
+    compileRegion(*region, table, steps, adviser);
+  }
   for (const auto &[region, assumption] : allJoined) {
     if (reporter.hasFailed())
       return;
@@ -162,12 +167,13 @@ void compileRegions(Module &module, const ir::Options &options, ir::Reporter &us
   SmallVector<Function *> deferred;
   SmallVector<Function *> ready;
   for (Function *region : regionsIn(module)) {
+    KernelAdviser adviser(reporter, isKernel(*region));
     gatherAttributes(*region, reporter);
     steps.run("inline", *region, [&] { inliner.inlineInto(*region); });
     takeRequestForOneVersion(*region);
     if (stage == Stage::Compiling && !routinesDefinedElsewhere(*region, library).empty())
       deferred.push_back(region);
-    else if (lowerPrimitives(*region, reporter) && checkDeviceCode(*region, library, reporter))
+    else if (lowerPrimitives(*region, reporter) && checkDeviceCode(*region, library, adviser))
       ready.push_back(region);
   }
   // The checker speaks of each construct as it was written.

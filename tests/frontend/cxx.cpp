@@ -47,6 +47,8 @@ void unwinds(float *a) {
 void mistakes(Vector<float> v, Vector<Vector<float>> rows) {
 #pragma acc parallel private(v) // expected-error {{'v' cannot be private}}
   {}
+#pragma acc parallel reduction(+:v[0:2]) // expected-error {{cannot have a private copy}}
+  {}
 #pragma acc update host(rows[0:2][0:2]) // expected-error {{not in memory that 'host' can describe}}
 #pragma acc data copy(v) // expected-error {{must be followed by a statement, not a declaration}}
   int declared;

@@ -1,6 +1,7 @@
 #include "passes/directives/outline_regions.h"
 
 #include "ir/markers.h"
+#include "ir/pointer_names.h"
 #include "passes/directives/host_variables.h"
 #include "passes/directives/lower_data_directives.h"
 #include "passes/runtime_calls.h"
@@ -111,6 +112,11 @@ private:
     const Extent extent = site.extentOf(host, object);
     flags |= (variable.inDataClause ? Root::InDataClause : 0) |
              (variable.devicePointer ? Root::OnDevice : 0);
+    const auto createRoot = [&](Value *start, Value *bytes, unsigned rootFlags) {
+      const Root root = Root::create(prologue, start, bytes, rootFlags, object.name);
+      ir::namePointersIn(root, variable.pointers);
+      return root.address();
+    };
 
     if (variable.sharing == ir::Sharing::Shared) {
       const bool isAggregate = variable.shape == ir::Shape::Aggregate;
@@ -118,8 +124,7 @@ private:
       flags |= (object.sections.empty() && !(size && size->isZero()) ? Root::Variable : 0) |
                (isAggregate ? 0 : Root::Scalar) |
                (isAggregate && site.directive().defaultPresent ? Root::MustBePresent : 0);
-      redirect(statement.blocks, address,
-               Root::create(prologue, address, extent.bytes, flags, object.name).address());
+      redirect(statement.blocks, address, createRoot(address, extent.bytes, flags));
       return;
     }
 
@@ -133,14 +138,14 @@ private:
         flags = (flags & (Root::InDataClause | Root::OnDevice)) |
                 (variable.restricted ? Root::Restricted : 0) |
                 (site.directive().defaultPresent ? Root::MustBePresent : 0);
-        value = Root::create(prologue, value, nullptr, flags, object.name).address();
+        value = createRoot(value, nullptr, flags);
       }
       body.CreateStore(value, copy);
       return;
     }
-    const Root first = Root::create(prologue, host.CreatePtrAdd(address, extent.offset),
-                                    extent.bytes, Root::Variable | Root::Snapshot, object.name);
-    body.CreateMemCpy(copy, copy->getAlign(), first.address(), Align(1), extent.bytes);
+    Value *first = createRoot(host.CreatePtrAdd(address, extent.offset), extent.bytes,
+                              Root::Variable | Root::Snapshot);
+    body.CreateMemCpy(copy, copy->getAlign(), first, Align(1), extent.bytes);
   }
 
   /// Stack memory that the statement still uses was declared in it, or is one of Clang's own slots.

@@ -1,8 +1,8 @@
 #include "passes/regions/hoist_to_prologue.h"
 
-#include "explain/message.h"
 #include "ir/analyses.h"
 #include "ir/optimize.h"
+#include "ir/pointer_names.h"
 #include "ir/threads.h"
 #include "passes/checking/instrument_kernels.h"
 #include "passes/runtime_calls.h"
@@ -136,8 +136,7 @@ private:
       assumption.noteRead(root, field.offset, field.bytes);
       if (type->isPointerTy()) {
         const std::string name =
-            root.is(Root::Scalar) ? root.name().str()
-                                  : explain::phrase(explain::Id::PointerInside, root.name().str());
+            root.is(Root::Scalar) ? root.name().str() : ir::nameOfPointerIn(root, field.offset);
         value = Root::create(builder, value, nullptr, root.flags() & Root::MustBePresent, name)
                     .address();
       }
