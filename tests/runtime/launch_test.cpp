@@ -263,6 +263,21 @@ TEST(Replay, ALongLoopDoesNotNeedAWaitToGetGoing) {
   });
 }
 
+TEST(Replay, AStepOfManyBatchesIsCutTheSameWayEachTime) {
+  expectOnStandIn([] {
+    machine().isEager = true;
+    Steps steps;
+    std::vector<uint64_t> wavefronts(1009);
+    std::iota(wavefronts.begin(), wavefronts.end(), 1);
+    for (int step = 0; step < 6; ++step)
+      steps.run(wavefronts);
+    const uint64_t launches = callsOf("cuLaunchKernel");
+    steps.run(wavefronts);
+    EXPECT_LT(callsOf("cuLaunchKernel") - launches, wavefronts.size() / 4);
+    steps.checkValue();
+  });
+}
+
 TEST(Replay, HeldLaunchesKeepTheirPlaceAmongCopiesAndQueues) {
   expectOnStandIn([] {
     std::mt19937 random(6); // NOLINT(bugprone-random-generator-seed)
@@ -310,12 +325,12 @@ TEST(Replay, AnAsynchronousQueueHoldsNothingBack) {
 TEST(Replay, GraphsStayFewAndGoAtShutdown) {
   expectOnStandIn([] {
     Steps steps;
-    for (uint64_t last = 1; last <= 100; ++last)
+    for (uint64_t last = 1; last <= 300; ++last)
       for (int times = 0; times < 4; ++times)
         steps.rehearse({1, 2, 3, last});
     steps.checkValue();
-    EXPECT_EQ(callsOf("cuGraphInstantiateWithFlags"), 100);
-    EXPECT_LE(machine().graphs, 64);
+    EXPECT_EQ(callsOf("cuGraphInstantiateWithFlags"), 300);
+    EXPECT_LE(machine().graphs, 256);
     acc_shutdown(acc_device_nvidia);
     EXPECT_EQ(machine().graphs, 0);
   });

@@ -11,7 +11,11 @@ namespace {
 constexpr size_t longestBatch = 48;
 /// Launching a graph costs about as much as this many kernels.
 constexpr size_t shortestGraph = 4;
-constexpr size_t mostGraphs = 64;
+/// A longer time step must be cut at the same places each time, however its length divides. So one
+/// launch in this many, chosen by its hash, ends a batch that is long enough.
+constexpr size_t landmarkOneIn = 24;
+constexpr size_t shortestCut = 16;
+constexpr size_t mostGraphs = 256;
 constexpr size_t mostRemembered = 4096;
 
 struct Recorded {
@@ -49,15 +53,18 @@ void Replayer::launch(Handle destination, const KernelLaunch &launch) {
   const size_t start = batch.size();
   const Recorded recorded{launch.kernel, launch.dispatch, launch.arguments.size()};
   batch.append(reinterpret_cast<const char *>(&recorded), sizeof recorded).append(launch.arguments);
-  hashes.push_back((count == 0 ? 0 : hashes.back() * 1000003) ^
-                   std::hash<std::string_view>()(std::string_view(batch).substr(start)));
+  const std::string_view latest = std::string_view(batch).substr(start);
+  const size_t hash = std::hash<std::string_view>()(latest);
+  hashes.push_back((count == 0 ? 0 : hashes.back() * 1000003) ^ hash);
 
   const bool wasHolding = count == 0 || isHolding;
   ++count;
   isHolding = wasHolding && knownStarts.contains(hashes.back());
   if (!isHolding)
     submitHeld(stream, wasHolding ? 0 : start);
-  if (count == longestBatch)
+  // A launch that has come before in the batch is part of a short step.
+  if (count == longestBatch ||
+      (count >= shortestCut && hash % landmarkOneIn == 0 && batch.find(latest) == start))
     endBatch();
 }
 
@@ -113,11 +120,12 @@ Handle Replayer::record() {
 /// come twice and then never again must soon stop paying for them.
 void Replayer::learn() {
   constexpr int64_t replaysToRepay = 4;
+  constexpr int64_t mostUnpaid = 32;
   if (seenOnce.size() == mostRemembered) {
     seenOnce.clear();
     credit = std::max(credit, replaysToRepay);
   }
-  if (seenOnce.insert(hashes.back()).second || credit <= -replaysToRepay * int64_t{mostGraphs} / 2)
+  if (seenOnce.insert(hashes.back()).second || credit <= -replaysToRepay * mostUnpaid)
     return;
   credit -= replaysToRepay;
   if (graphs.size() == mostGraphs)

@@ -1,9 +1,10 @@
 // Launches that come again and again, with the same arguments, go to the GPU as one graph. A launch
 // costs the host about three microseconds, and a kernel in a graph costs it nothing.
 //
-// Launches are cut into batches, which end at a fixed length or at any other use of the stream. A
-// batch that is seen twice becomes a graph. From then on, launches that could be the start of a
-// known batch are held back, until they complete it or turn out not to.
+// Launches are cut into batches, which end at a fixed length, at a launch that serves as a
+// landmark, or at any other use of the stream. A batch that is seen twice becomes a graph. From
+// then on, launches that could be the start of a known batch are held back, until they complete it
+// or turn out not to.
 
 #pragma once
 
