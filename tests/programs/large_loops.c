@@ -32,8 +32,9 @@
   } while (0)
 
 TEST(smallProduct) { PRODUCT(float, 101, 93, 37); }
+TEST(deepProduct) { PRODUCT(float, 131, 150, 139); }
 TEST(middlingProduct) { PRODUCT(double, 700, 650, 17); }
-TEST(largeProduct) { PRODUCT(float, 1900, 1950, 9); }
+TEST(largeProduct) { PRODUCT(float, 1900, 1950, 19); }
 TEST(productOfNothing) { PRODUCT(int, 130, 130, 0); }
 
 TEST(productInPlaceWithBothByRow) {

@@ -7,6 +7,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 using namespace llvm;
@@ -135,6 +136,7 @@ public:
       outer->addIncoming(inner->getIncomingValueForBlock(body), bottom);
       inner->setIncomingValueForBlock(top, outer);
     }
+    copyForWholeChunks(body, top, bottom, steps);
   }
 
 private:
@@ -232,10 +234,34 @@ private:
     Instruction *onwards = body->getTerminator();
     builder.SetInsertPoint(onwards);
     Value *next = builder.CreateAdd(step, builder.getInt32(1), "", true, true);
-    ir::askToUnroll(*builder.CreateCondBr(builder.CreateICmpULT(next, steps), body, bottom), 8);
+    ir::askToUnroll(*builder.CreateCondBr(builder.CreateICmpULT(next, steps), body, bottom), 4);
     onwards->eraseFromParent();
     step->addIncoming(builder.getInt32(0), top);
     step->addIncoming(next, body);
+  }
+
+  /// With its length known, the loop unrolls into reads at fixed places.
+  void copyForWholeChunks(BasicBlock *body, BasicBlock *top, BasicBlock *bottom, Value *steps) {
+    ValueToValueMapTy copies;
+    BasicBlock *whole = CloneBasicBlock(body, copies, ".whole", &kernel.kernel);
+    copies[body] = whole;
+    copies[steps] = builder.getInt32(chunk);
+    remapInstructionsInBlocks({whole}, copies);
+    whole->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+    ir::askToUnroll(*whole->getTerminator(),
+                    std::min<unsigned>(chunk, kernel.axes() == 2 ? 32 : 8));
+
+    builder.SetInsertPoint(bottom, bottom->begin());
+    for (Instruction &instruction : *body)
+      if (instruction.isUsedOutsideOfBlock(body)) {
+        PHINode *either = builder.CreatePHI(instruction.getType(), 2);
+        instruction.replaceUsesOutsideBlock(either, body);
+        either->addIncoming(&instruction, body);
+        either->addIncoming(copies[&instruction], whole);
+      }
+    top->getTerminator()->eraseFromParent();
+    builder.SetInsertPoint(top);
+    builder.CreateCondBr(builder.CreateICmpEQ(steps, builder.getInt32(chunk)), whole, body);
   }
 
   TiledKernel &kernel;

@@ -49,6 +49,20 @@ Value *countOf(IRBuilderBase &builder, unsigned axis) {
                         offsetof(abi::Header, end) + (axis * sizeof(uint64_t)));
 }
 
+/// Shared memory serves a wide load in half the time if threads want the same bytes two by two. So
+/// where both axes have runs, each four neighbouring threads take a square of places.
+Value *threadAlong(IRBuilderBase &builder, const Tile &tile, unsigned axis) {
+  if (tile[0].run == 1 || tile[1].run == 1)
+    return ask(builder, "accord_thread_in_block", axis);
+  Value *x = ask(builder, "accord_thread_in_block", 0);
+  Value *y = ask(builder, "accord_thread_in_block", 1);
+  if (axis == 1)
+    return builder.CreateOr(builder.CreateAnd(y, ~1U), builder.CreateAnd(x, 1));
+  return builder.CreateOr(
+      builder.CreateMul(builder.CreateAnd(y, 1), builder.getInt32(tile[0].threads / 2)),
+      builder.CreateLShr(x, 1));
+}
+
 /// Moves the reading of the kernel's arguments, and the addresses made from them alone, to its top.
 void gatherArguments(Function &kernel, Instruction *top) {
   const auto isAtTop = [&](Value *value) {
@@ -296,8 +310,8 @@ void TiledKernel::interleave(const Tile &tile) {
   for (unsigned axis = 0; axis < axes(); ++axis) {
     const AxisTile &along = tile.at(axis);
     IRBuilder<> builder(place.at(axis));
-    Value *own = builder.CreateMul(ask(builder, "accord_thread_in_block", axis),
-                                   builder.getInt32(along.run), "", true, true);
+    Value *own = builder.CreateMul(threadAlong(builder, tile, axis), builder.getInt32(along.run),
+                                   "", true, true);
     if (along.iterations == 1) {
       Value *wanted = builder.CreateSub(builder.CreateNUWAdd(startInTurn.at(axis), own),
                                         builder.getInt32(along.skew));

@@ -46,10 +46,14 @@ SmallVector<Plan, 3> planSharedLoop(const TiledKernel &kernel, const SharedLoopS
   const AxisTile along = {16, side, side};
   // With one block on each multiprocessor, it takes eight warps to hide each other's delays.
   const AxisTile across = side == 4 ? AxisTile{16, 2, 2} : AxisTile{8, 2, 2};
-  SmallVector<Plan, 3> plans = {Plan{{along, across}, size.readBytes <= 8 ? 32U : 16U, 8},
+  // As many steps as fit in shared memory.
+  const auto longestChunk =
+      static_cast<unsigned>(std::min<uint64_t>(std::bit_floor(512 / size.readBytes), 64));
+  SmallVector<Plan, 3> plans = {Plan{{along, across}, longestChunk, 8},
                                 Plan{{along, along}, 16, 256}};
   if (size.carriedBytes <= 4)
-    plans.push_back({{AxisTile{16, 8, 4}, AxisTile{16, 8, 4}}, 8, 200});
+    plans.push_back(
+        {{AxisTile{16, 8, 4}, AxisTile{16, 8, 4}}, size.readBytes <= 8 ? 16U : 8U, 200});
   return plans;
 }
 
