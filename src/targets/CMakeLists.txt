@@ -31,6 +31,7 @@ add_library(accord_targets STATIC
   ptx/assemble.cpp
   ptx/emit_ptx.cpp
   ptx/predicate_loads.cpp
+  ptx/prefetch.cpp
   spirv/assign_address_spaces.cpp
   spirv/bind_atomics.cpp
   spirv/emit_spirv.cpp

@@ -1,6 +1,8 @@
 #include "targets/gpu/early_loads.h"
 
-#include <llvm/Analysis/LoopInfo.h>
+#include "ir/analyses.h"
+
+#include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -26,6 +28,31 @@ bool hoistArithmetic(Value *value, Instruction *place) {
   return true;
 }
 
+struct PassedStore {
+  StoreInst *store;
+  /// Of the loads that have moved above it, whose values wait in registers.
+  uint64_t bytesWaiting = 0;
+};
+
+void moveUp(LoadInst &load, MutableArrayRef<PassedStore> stores, BatchAAResults &aliases) {
+  constexpr uint64_t mostBytesWaiting = 192;
+  // The assembler moves a read-only load by itself.
+  if (load.hasMetadata(LLVMContext::MD_invariant_load) ||
+      isa<AllocaInst>(getUnderlyingObject(load.getPointerOperand())))
+    return;
+  const MDNode *group = load.getMetadata(groupKind);
+  const uint64_t bytes = load.getDataLayout().getTypeStoreSize(load.getType());
+  for (auto &[store, bytesWaiting] : reverse(stores)) {
+    const bool isApart = (group && group == store->getMetadata(groupKind)) ||
+                         aliases.isNoAlias(MemoryLocation::get(&load), MemoryLocation::get(store));
+    if (!isApart || bytesWaiting + bytes > mostBytesWaiting ||
+        !hoistArithmetic(load.getPointerOperand(), store))
+      return;
+    load.moveBefore(store->getIterator());
+    bytesWaiting += bytes;
+  }
+}
+
 } // namespace
 
 void markEarlyLoads(const Loop &parallel) {
@@ -46,18 +73,19 @@ void markEarlyLoads(const Loop &parallel) {
 }
 
 void moveEarlyLoads(Function &kernel) {
+  ir::Analyses analyses(kernel);
+  ScopedNoAliasAAResult scopes;
+  analyses.aliases.addAAResult(scopes);
+  BatchAAResults aliases(analyses.aliases);
   for (BasicBlock &block : kernel) {
-    Instruction *firstStore = nullptr;
+    SmallVector<PassedStore> stores;
     for (Instruction &instruction : make_early_inc_range(block)) {
-      const MDNode *group = instruction.isAtomic() || instruction.isVolatile()
-                                ? nullptr
-                                : instruction.getMetadata(groupKind);
-      const bool continues = group && firstStore && group == firstStore->getMetadata(groupKind);
-      auto *load = dyn_cast<LoadInst>(&instruction);
-      if (load && continues && hoistArithmetic(load->getPointerOperand(), firstStore))
-        load->moveBefore(firstStore->getIterator());
-      else if (instruction.mayHaveSideEffects() && !continues)
-        firstStore = group && isa<StoreInst>(instruction) ? &instruction : nullptr;
+      if (auto *store = dyn_cast<StoreInst>(&instruction); store && store->isSimple())
+        stores.push_back({store});
+      else if (instruction.mayHaveSideEffects() && !isa<AssumeInst>(instruction))
+        stores.clear();
+      else if (auto *load = dyn_cast<LoadInst>(&instruction))
+        moveUp(*load, stores, aliases);
     }
   }
 }

@@ -1,8 +1,11 @@
-// Starts the loads of an unrolled parallel loop together.
+// Starts a thread's loads together, so that it waits for memory once and not once for each.
 //
-// Unrolled, `a[i] *= s` is load, store, load, store, and no later pass can tell that the second
-// load need not wait for the first store. That is known only while the loop is still a parallel
-// loop, so its accesses are marked then, and reordered after LLVM has unrolled it.
+// NVIDIA's assembler knows little about which accesses are apart, so it leaves a load below the
+// store before it. Here loads move up past the stores that cannot touch them.
+//
+// Unrolled, `a[i] *= s` is load, store, load, store, and no analysis can tell that the second load
+// need not wait for the first store. That is known only while the loop is still a parallel loop, so
+// its accesses are marked then.
 
 #pragma once
 

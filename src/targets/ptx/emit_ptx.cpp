@@ -11,6 +11,7 @@
 #include "targets/ptx/amend.h"
 #include "targets/ptx/assemble.h"
 #include "targets/ptx/predicate_loads.h"
+#include "targets/ptx/prefetch.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -269,7 +270,10 @@ void emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Options
   optimize(module, *oldest, options);
   for (const ir::Kernel &kernel : kernels) {
     Function &entry = *module.getFunction(kernel.description.name);
-    gpu::moveEarlyLoads(entry);
+    if (options.optimizeDevice && (kernel.description.flags & image::Kernel::Grid) == 0) {
+      gpu::moveEarlyLoads(entry);
+      prefetchInThinLaunches(entry, kernel.description);
+    }
     if (options.maxRegisters == 0 && wantsMoreRegisters(entry, kernel.description))
       entry.addFnAttr("nvvm.minctasm", "4");
   }
