@@ -53,6 +53,8 @@ struct Kernel {
     /// Another way to run an earlier kernel on an NVIDIA GPU. If it PrefersThreads, it is that
     /// kernel without its Teams; otherwise it has a fixed `shape`.
     Variant = 2048,
+    /// Its CPU code has counters of its own, which each call adds to the shared ones.
+    Tallies = 4096,
     /// Its PTX takes one more word after the arguments. Unless that is zero, the iterations start
     /// from the last, which changes no result.
     Reversible = 1U << 15,

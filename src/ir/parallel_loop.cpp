@@ -205,6 +205,25 @@ void ParallelLoop::runRange(Value *first, Value *end) const {
   setTest(builder.CreateICmpULT(counter(), turns));
 }
 
+void ParallelLoop::runInGroups(Value *first, Value *end, Value *size, Value *place) const {
+  BasicBlock *latch = natural->getLoopLatch();
+  setTest(ConstantInt::getTrue(call->getContext()));
+  IRBuilder<> builder(natural->getHeader()->getTerminator());
+  Value *start = builder.CreateNUWAdd(first, counter());
+  Value *iteration = builder.CreateNUWAdd(start, place);
+  replaceInductions(iteration, /*isSmall=*/false);
+  setTest(builder.CreateICmpULT(start, end));
+
+  BasicBlock *next = latch->splitBasicBlock(latch->getTerminator());
+  builder.SetInsertPoint(next->getTerminator());
+  counter()->setIncomingValueForBlock(next, builder.CreateNUWAdd(counter(), size));
+  BasicBlock *guard = body();
+  BasicBlock *work = guard->splitBasicBlock(guard->getFirstInsertionPt());
+  guard->getTerminator()->eraseFromParent();
+  builder.SetInsertPoint(guard);
+  builder.CreateCondBr(builder.CreateICmpULT(iteration, end), work, next);
+}
+
 // The loop counts its own turns, since LLVM unrolls only a loop whose length it can work out.
 void ParallelLoop::runStrided(Value *first, Value *end, Value *stride, unsigned unrolling) const {
   IRBuilder<> builder(beforeLoop());

@@ -84,6 +84,10 @@ public:
 
   /// Makes the loop run the iterations from `first` up to `end`.
   void runRange(llvm::Value *first, llvm::Value *end) const;
+  /// Makes it cut them into groups of `size`, and run only the one at `place` in each. Every place
+  /// goes round the loop as often as the first.
+  void runInGroups(llvm::Value *first, llvm::Value *end, llvm::Value *size,
+                   llvm::Value *place) const;
   /// Makes it run `first`, `first + stride`... below `end`. A short innermost loop is unrolled.
   void runStrided(llvm::Value *first, llvm::Value *end, llvm::Value *stride,
                   unsigned unrolling) const;

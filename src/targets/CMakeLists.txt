@@ -9,8 +9,12 @@ endif()
 add_library(accord_targets STATIC
   cpu/blocks_as_loops.cpp
   cpu/emit_cpu.cpp
+  cpu/lane_shapes.cpp
+  cpu/lanes.cpp
+  cpu/schedule.cpp
   cpu/thread_tallies.cpp
   cpu/vectorize.cpp
+  cpu/widen.cpp
   emit_kernels.cpp
   gpu/block_tallies.cpp
   gpu/columns.cpp

@@ -7,6 +7,7 @@
 //    for none of its loops, so the compiler must find the dependence.
 //  - Expressions are unsigned, and what goes into a signed or floating variable is small.
 
+#include "random_branches.h"
 #include "random_sequences.h"
 
 #include <charconv>
@@ -421,7 +422,9 @@ void printProgram(uint64_t seed, uint64_t count) {
             << (deepest + 3) * capacity << "\n"
             << prologue;
   for (uint64_t k = 0; k < count; k++) {
-    std::string code = k % 3 == 2 ? writeSequence(random) : RegionWriter(random).write();
+    std::string code = k % 4 == 3   ? writeBranches(random)
+                       : k % 4 == 2 ? writeSequence(random)
+                                    : RegionWriter(random).write();
     std::cout << "\nstatic void region" << k << "(void *buffer) {\n"
               << code << "}\n\nstatic void serial" << k << "(void *buffer) {\n"
               << withoutDirectives(code) << "}\n";

@@ -8,9 +8,10 @@ using namespace llvm;
 
 namespace accord::targets::cpu {
 
-void keepTalliesInThread(Function &kernel) {
+bool keepTalliesInThread(Function &kernel) {
   constexpr uint64_t mostKept = 4096;
-  for (const Tally &tally : findTallies(kernel)) {
+  const auto tallies = findTallies(kernel);
+  for (const Tally &tally : tallies) {
     const uint64_t kept = std::min(tally.reach, mostKept);
     IRBuilder<> builder(&kernel.getEntryBlock().front());
     AllocaInst *own = builder.CreateAlloca(ArrayType::get(tally.type, kept));
@@ -29,6 +30,7 @@ void keepTalliesInThread(Function &kernel) {
         builder, index,
         builder.CreateLoad(tally.type, builder.CreateInBoundsGEP(tally.type, own, index)));
   }
+  return !tallies.empty();
 }
 
 } // namespace accord::targets::cpu

@@ -8,6 +8,7 @@ class Function;
 
 namespace accord::targets::cpu {
 
-void keepTalliesInThread(llvm::Function &kernel);
+/// Returns whether it had any.
+bool keepTalliesInThread(llvm::Function &kernel);
 
 } // namespace accord::targets::cpu

@@ -11,6 +11,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/VFABIDemangler.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
@@ -92,6 +93,20 @@ bool touchesOnlySharedMemory(const Instruction &instruction) {
   });
 }
 
+/// A row of a sparse matrix: its length is data, and so are the places that it reads.
+bool isSparseRow(const ir::ParallelLoop &loop) {
+  const std::optional<ir::ParallelLoop> outer = loop.parent();
+  if (!outer || outer->loop().isLoopInvariant(loop.count()))
+    return false;
+  return any_of(*loop.body(), [&](Instruction &instruction) {
+    using namespace PatternMatch;
+    Instruction *index = nullptr;
+    return match(&instruction,
+                 m_Load(m_GEP(m_Value(), m_ZExtOrSExtOrSelf(m_Instruction(index))))) &&
+           isa<LoadInst>(index) && loop.loop().contains(index);
+  });
+}
+
 bool isInLibmvec(StringRef name) {
 #if __GLIBC_PREREQ(2, 35)
   if (is_contained({"acos",  "acosh", "asin",  "asinh", "atan",  "atan2", "atanh",
@@ -101,6 +116,13 @@ bool isInLibmvec(StringRef name) {
     return true;
 #endif
   return is_contained({"cos", "exp", "log", "pow", "sin"}, name);
+}
+
+unsigned lanesOf(const CallInst &call) { return call.getType()->isFloatTy() ? 8 : 4; }
+
+/// The part of a vector function's name that describes its arguments.
+std::string shapeOf(const CallInst &call) {
+  return "N" + std::to_string(lanesOf(call)) + std::string(call.arg_size(), 'v') + "_";
 }
 
 } // namespace
@@ -123,35 +145,46 @@ void allowVectorLanes(const ir::ParallelLoop &loop) {
       MDNode::get(context, {MDString::get(context, "llvm.loop.parallel_accesses"), group});
   loop.loop().setLoopID(
       makePostTransformationMetadata(context, loop.loop().getLoopID(), {}, promise));
+
+  // Each vector loop that a short row passes through is one more branch that cannot be predicted.
+  // Under 16 at a time, LLVM makes only one, and rows of under 12 go straight past it.
+  if (isSparseRow(loop) && hasVectorizeTransformation(&loop.loop()) == TM_Unspecified) {
+    addStringMetadataToLoop(&loop.loop(), "llvm.loop.vectorize.width", 4);
+    addStringMetadataToLoop(&loop.loop(), "llvm.loop.interleave.count", 3);
+  }
+}
+
+bool hasVectorMaths(const CallInst &call) {
+  const Function *callee = call.getCalledFunction();
+  const std::optional<StringRef> name = callee ? ir::mathsFunctionOf(*callee) : std::nullopt;
+  return name && isInLibmvec(*name);
+}
+
+Function &declareVectorMaths(CallInst &call) {
+  Module &module = *call.getModule();
+  const std::string symbol = "_ZGVd" + shapeOf(call) +
+                             ir::mathsFunctionOf(*call.getCalledFunction())->str() +
+                             (call.getType()->isFloatTy() ? "f" : "");
+  if (Function *known = module.getFunction(symbol))
+    return *known;
+  Type *vector = FixedVectorType::get(call.getType(), lanesOf(call));
+  Function *wide = Function::Create(
+      FunctionType::get(vector, SmallVector<Type *>(call.arg_size(), vector), /*isVarArg=*/false),
+      GlobalValue::ExternalLinkage, symbol, module);
+  wide->setDoesNotAccessMemory();
+  wide->setDoesNotThrow();
+  wide->setWillReturn();
+  appendToCompilerUsed(module, wide);
+  return *wide;
 }
 
 void offerVectorMaths(Function &kernel) {
-  Module &module = *kernel.getParent();
-  for (Instruction &instruction : instructions(kernel)) {
-    auto *call = dyn_cast<CallInst>(&instruction);
-    const Function *callee = call ? call->getCalledFunction() : nullptr;
-    const std::optional<StringRef> name = callee ? ir::mathsFunctionOf(*callee) : std::nullopt;
-    if (!name || !isInLibmvec(*name))
-      continue;
-    const bool isFloat = call->getType()->isFloatTy();
-    const unsigned lanes = isFloat ? 8 : 4;
-    const std::string shape =
-        "N" + std::to_string(lanes) + std::string(call->arg_size(), 'v') + "_";
-    const std::string symbol = "_ZGVd" + shape + name->str() + (isFloat ? "f" : "");
-    if (!module.getFunction(symbol)) {
-      Type *vector = FixedVectorType::get(call->getType(), lanes);
-      Function *wide =
-          Function::Create(FunctionType::get(vector, SmallVector<Type *>(call->arg_size(), vector),
-                                             /*isVarArg=*/false),
-                           GlobalValue::ExternalLinkage, symbol, module);
-      wide->setDoesNotAccessMemory();
-      wide->setDoesNotThrow();
-      wide->setWillReturn();
-      appendToCompilerUsed(module, wide);
-    }
-    VFABI::setVectorVariantNames(
-        call, (Twine("_ZGV_LLVM_") + shape + callee->getName() + "(" + symbol + ")").str());
-  }
+  for (Instruction &instruction : instructions(kernel))
+    if (auto *call = dyn_cast<CallInst>(&instruction); call && hasVectorMaths(*call))
+      VFABI::setVectorVariantNames(call, (Twine("_ZGV_LLVM_") + shapeOf(*call) +
+                                          call->getCalledFunction()->getName() + "(" +
+                                          declareVectorMaths(*call).getName() + ")")
+                                             .str());
 }
 
 } // namespace accord::targets::cpu

@@ -1,0 +1,235 @@
+#include "targets/cpu/lanes.h"
+
+#include "image/abi.h"
+#include "ir/analyses.h"
+#include "ir/kernel.h"
+#include "ir/markers.h"
+#include "ir/optimize.h"
+#include "targets/cpu/schedule.h"
+#include "targets/cpu/widen.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <bit>
+#include <cmath>
+
+using namespace llvm;
+
+namespace accord::targets::cpu {
+namespace {
+
+using ir::ParallelLoop;
+using ir::Role;
+
+constexpr unsigned mostLanes = 32;
+
+/// LLVM unrolls short inner loops whole, and then vectorises the loop around them by itself.
+bool hasLongInnerLoop(const Loop &loop, ScalarEvolution &evolution, uint64_t repeats = 1) {
+  constexpr uint64_t mostUnrolled = 40;
+  return any_of(loop.getSubLoops(), [&](const Loop *inner) {
+    const uint64_t count = evolution.getSmallConstantTripCount(inner);
+    return count == 0 || repeats * count > mostUnrolled ||
+           hasLongInnerLoop(*inner, evolution, repeats * count);
+  });
+}
+
+/// It always runs to its end, and its iterations leave nothing behind but sums of single numbers.
+bool isPlain(const ParallelLoop &loop) {
+  return loop.loop().getExitingBlock() &&
+         all_of(loop.loop().getHeader()->phis(),
+                [&](PHINode &phi) { return ir::Induction::of(phi, loop.loop()).has_value(); }) &&
+         all_of(loop.reductions(), std::mem_fn(&ir::LoopReduction::scalarType));
+}
+
+bool mayGain(Function &kernel) {
+  constexpr size_t largestKernel = 1500;
+  if (kernel.getInstructionCount() > largestKernel ||
+      !ir::markersIn(kernel, ir::Marker::Memory).empty())
+    return false;
+  ir::Analyses analyses(kernel);
+  const SmallVector<ParallelLoop, 4> loops = ParallelLoop::allIn(analyses.loops);
+  return any_of(loops,
+                [&](const ParallelLoop &loop) {
+                  return loop.role() == Role::Axis0 &&
+                         hasLongInnerLoop(loop.loop(), analyses.evolution);
+                }) &&
+         all_of(loops, [](const ParallelLoop &loop) {
+           return loop.role() >= Role::Team || isPlain(loop);
+         });
+}
+
+/// A copy of a kernel, as the code of one lane.
+class OneLane {
+public:
+  explicit OneLane(Function &copy) : copy(copy) {
+    IRBuilder<> builder(copy.getContext());
+    builder.SetInsertPointPastAllocas(&copy);
+    lane = createPlaceholder(builder);
+    lanes = createPlaceholder(builder);
+    for (CallInst *marker : reverse(ir::markersIn(copy, ir::Marker::Loop)))
+      if (ir::roleOf(*marker) >= Role::Team) {
+        hadParallelInnerLoop = true;
+        ParallelLoop::runInOrder(marker);
+      }
+    ir::withLoopOf(outermostMarker(copy), [&](const ParallelLoop &loop) {
+      Instruction *after = &*loop.exit()->getFirstInsertionPt();
+      for (const ir::LoopReduction &reduction : loop.reductions())
+        foldLanes(reduction, after);
+      keepPartials(loop, after);
+    });
+    for (CallInst *marker : ir::markersIn(copy, ir::Marker::Loop)) {
+      ir::withLoopOf(marker, [&](const ParallelLoop &loop) {
+        builder.SetInsertPoint(copy.getEntryBlock().getTerminator());
+        const auto [first, end] = chunkAlong(builder, loop.role());
+        if (loop.role() == Role::Axis0)
+          loop.runInGroups(first, end, lanes, lane);
+        else
+          loop.runRange(first, end);
+      });
+      ParallelLoop::runInOrder(marker);
+    }
+    ir::specializeFor(copy, abi::DeviceType::Host);
+    for (Instruction &instruction : make_early_inc_range(instructions(copy)))
+      if (isa<AssumeInst, LifetimeIntrinsic>(instruction))
+        instruction.eraseFromParent();
+    ir::runPasses(copy, "sroa,instsimplify,simplifycfg,early-cse<memssa>,"
+                        "loop-mssa(licm,loop-rotate,licm),simplifycfg,adce");
+  }
+
+  /// Lanes have no memory of their own, only registers.
+  [[nodiscard]] bool canWiden(const LaneShapes &shapes) const {
+    return shapes.isStructured() && all_of(instructions(copy), [&](Instruction &instruction) {
+             return isa<AllocaInst>(instruction)
+                        ? is_contained(results, &instruction)
+                        : &instruction == lanes || cpu::canWiden(instruction, shapes);
+           });
+  }
+
+  Function &copy;
+  /// Stand for the lane's number, and for how many there are.
+  Instruction *lane;
+  Instruction *lanes;
+  bool hadParallelInnerLoop = false;
+
+private:
+  static Instruction *createPlaceholder(IRBuilderBase &builder) {
+    CallInst *call = builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+        "accord_lane", builder.getInt64Ty()));
+    call->setOnlyAccessesInaccessibleMemory();
+    return call;
+  }
+
+  /// Every lane ends with the total of them all.
+  void foldLanes(const ir::LoopReduction &reduction, Instruction *before) {
+    Type *type = reduction.scalarType();
+    AllocaInst *each = results.emplace_back(
+        new AllocaInst(ArrayType::get(type, mostLanes), 0, "", copy.getEntryBlock().begin()));
+    IRBuilder<> builder(before);
+    builder.CreateStore(builder.CreateLoad(type, reduction.partial()),
+                        builder.CreateGEP(type, each, lane));
+    reduction.emitIdentity(reduction.partial(), before);
+    builder.SetInsertPoint(before);
+    Value *index = ir::emitLoop(builder, lanes);
+    reduction.emitFold(reduction.partial(), builder.CreateGEP(type, each, index),
+                       &*builder.GetInsertPoint());
+  }
+
+  SmallVector<AllocaInst *> results;
+};
+
+double weightOf(const BasicBlock &block, const LaneShapes &shapes) {
+  return std::pow(8.0, shapes.loops.getLoopDepth(&block));
+}
+
+/// An inner loop that is parallel itself gains as much, if its own accesses are contiguous.
+bool gains(const LaneShapes &shapes, bool hadParallelInnerLoop) {
+  constexpr double vectorCost = 0.25;
+  const double laneByLaneCost = hadParallelInnerLoop ? 32 : 3;
+  double plain = 0;
+  double widened = 0;
+  for (const BasicBlock &block : shapes.function)
+    for (const Instruction &instruction : block) {
+      if (isa<PHINode, GetElementPtrInst>(instruction) || instruction.isTerminator())
+        continue;
+      const bool isInnermost =
+          shapes.loops.getLoopFor(&block) && shapes.loops.getLoopFor(&block)->isInnermost();
+      const double cost = isInnermost ? laneByLaneCost : 3;
+      plain += weightOf(block, shapes);
+      widened +=
+          weightOf(block, shapes) * (goesLaneByLane(instruction, shapes) ? cost : vectorCost);
+    }
+  return widened < 0.6 * plain;
+}
+
+/// Several vectors hide each other's delays, while the innermost loops' values fit in registers.
+unsigned chooseLanes(const LaneShapes &shapes) {
+  constexpr uint64_t registerBytes = 14 * 32;
+  uint64_t mostBytes = 1;
+  for (const Loop *loop : shapes.loops.getLoopsInPreorder()) {
+    if (!loop->isInnermost())
+      continue;
+    SmallPtrSet<const Value *, 16> live;
+    for (const BasicBlock *block : loop->blocks())
+      for (const Instruction &instruction : *block)
+        for (const Value *value : instruction.operand_values())
+          if (!shapes.strideOf(value) &&
+              (loop->isLoopInvariant(value) ||
+               (isa<PHINode>(value) && cast<PHINode>(value)->getParent() == loop->getHeader())))
+            live.insert(value);
+    uint64_t bytes = 0;
+    for (const Value *value : live)
+      bytes += shapes.function.getDataLayout().getTypeAllocSize(value->getType());
+    // As much again for what is being computed, and a mask.
+    mostBytes = std::max(mostBytes, (2 * bytes) + 4);
+  }
+  return std::clamp<uint64_t>(std::bit_floor(registerBytes / mostBytes), 8, mostLanes);
+}
+
+} // namespace
+
+LaneVersion createLaneVersion(Function &kernel) {
+  if (!mayGain(kernel))
+    return {};
+  ValueToValueMapTy copies;
+  const OneLane one(*CloneFunction(&kernel, copies));
+  Function *placeholder = cast<CallInst>(one.lane)->getCalledFunction();
+  LaneVersion version;
+  if (const LaneShapes shapes(one.copy, *one.lane);
+      one.canWiden(shapes) && gains(shapes, one.hadParallelInnerLoop)) {
+    version = {&one.copy, chooseLanes(shapes)};
+    widen(shapes, version.lanes);
+    one.lanes->replaceAllUsesWith(ConstantInt::get(one.lanes->getType(), version.lanes));
+    one.lanes->eraseFromParent();
+    one.copy.setName(kernel.getName() + ".lanes");
+  } else {
+    one.copy.eraseFromParent();
+  }
+  placeholder->eraseFromParent();
+  return version;
+}
+
+void LaneVersion::callFrom(Function &kernel) const {
+  for (const char *attribute : {"target-cpu", "target-features"})
+    function->addFnAttr(kernel.getFnAttribute(attribute));
+  function->addFnAttr(Attribute::NoInline);
+
+  IRBuilder<> builder(kernel.getContext());
+  builder.SetInsertPointPastAllocas(&kernel);
+  const auto [first, end] = chunkAlong(builder, Role::Axis0);
+  Instruction *handOver = SplitBlockAndInsertIfThen(
+      builder.CreateICmpUGT(builder.CreateSub(end, first), builder.getInt64(lanes / 4)),
+      builder.GetInsertPoint(), /*Unreachable=*/true);
+  builder.SetInsertPoint(handOver);
+  if (DISubprogram *scope = kernel.getSubprogram())
+    builder.SetCurrentDebugLocation(DILocation::get(kernel.getContext(), 0, 0, scope));
+  builder.CreateCall(function, {kernel.getArg(0), kernel.getArg(1)});
+  builder.CreateRetVoid();
+  handOver->eraseFromParent();
+}
+
+} // namespace accord::targets::cpu

@@ -1,0 +1,26 @@
+// Runs neighbouring iterations of an outer loop in the lanes of the CPU's vectors.
+//
+// LLVM vectorises only innermost loops. That is no help when the innermost loop is sequential, as
+// in a search, or jumps through memory, as in a matrix product. But the iterations of axis 0 are
+// independent, and were chosen for lying side by side, so they can go through the inner loops
+// together as the threads of a GPU's warp do.
+
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+namespace accord::targets::cpu {
+
+struct LaneVersion {
+  /// Null if the kernel does not suit, or would gain little.
+  llvm::Function *function = nullptr;
+  unsigned lanes = 0;
+
+  /// Makes a scheduled kernel hand over each chunk that is wide enough to fill most of the lanes.
+  void callFrom(llvm::Function &kernel) const;
+};
+
+/// `kernel` is not scheduled yet, and is not changed. Its version needs AVX2.
+LaneVersion createLaneVersion(llvm::Function &kernel);
+
+} // namespace accord::targets::cpu

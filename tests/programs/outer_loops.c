@@ -1,0 +1,87 @@
+// Parallel loops around sequential ones. A CPU runs neighbouring iterations in the lanes of a
+// vector, and a GPU with few threads fetches ahead; neither may touch what the program does not.
+
+#include "check.h"
+
+#include <math.h>
+#include <sys/mman.h>
+
+/// One page of ones, between two that cannot be touched.
+static float *fencedPage(void) {
+  char *pages = mmap(NULL, (size_t)3 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(pages + 4096, 4096, PROT_READ | PROT_WRITE);
+  float *page = (float *)(pages + 4096);
+  for (int i = 0; i < 1024; i++)
+    page[i] = 1;
+  return page;
+}
+
+TEST(guardedNeighboursAtTheEdgeOfMemory) {
+  int n = opaque(1021), steps = opaque(5);
+  float *low = fencedPage(), *high = fencedPage() + 3, *out = fencedPage() + 3;
+#pragma acc parallel loop copyin(low[0 : n], high[0 : n]) copy(out[0 : n])
+  for (int i = 0; i < n; i++) {
+    float sum = 0;
+    for (int k = 1; k <= steps; k++) {
+      if (i >= k)
+        sum += low[i - k];
+      if (i + k < n)
+        sum += 10 * high[i + k];
+    }
+    out[i] = sum;
+  }
+  CHECK_EACH(i, n, out[i], (i < 5 ? i : 5) + 10 * (n - 1 - i < 5 ? n - 1 - i : 5));
+}
+
+TEST(searchesOfDifferentLengths) {
+  int n = opaque(301), most = 0, *steps = ZEROS(int, n);
+  double *roots = ZEROS(double, n), total = 0;
+#pragma acc parallel loop reduction(+ : total) reduction(max : most)
+  for (int i = 0; i < n; i++) {
+    double x = 0;
+    int count = 0;
+    for (; fabs(exp(x) - (i + 1)) > 1e-9; count++)
+      x -= fmax(1 - (i + 1) * exp(-x), -1);
+    roots[i] = x;
+    steps[i] = count;
+    total += x;
+    most = count > most ? count : most;
+  }
+  CHECK_EACH_NEAR(i, n, roots[i], log(i + 1), 1e-8);
+  CHECK_NEAR(total, lgamma(n + 1), 1e-8);
+  CHECK_EQUAL(steps[0], 0);
+  int want = 0;
+  for (int i = 0; i < n; i++)
+    want = steps[i] > want ? steps[i] : want;
+  CHECK_EQUAL(most, want);
+}
+
+TEST(sweepsDownColumns) {
+  int n = opaque(45), rows = opaque(70), *a = counting(2 * rows * n), *b = a + rows * n;
+#pragma acc parallel loop copy(a[0 : 2 * rows * n])
+  for (int j = 0; j < n; j++)
+    for (int i = 1; i < rows; i++) {
+      a[i * n + j] = a[(i - 1) * n + j] + 1;
+      b[i * n + j] += a[i * n + j];
+    }
+  CHECK_EACH(i, rows * n, a[i], i / n + i % n);
+  CHECK_EACH(i, rows * n, b[i], rows * n + i + (i < n ? 0 : a[i]));
+}
+
+// Each launch starts at the end where the one before it stopped.
+TEST(longSumsAreTheSameFromEitherEnd) {
+  int n = opaque(3000001);
+  float *x = ZEROS(float, n), sums[3] = {0};
+  for (int i = 0; i < n; i++)
+    x[i] = 1 / (float)(1 + i % 1009);
+#pragma acc data copyin(x[0 : n])
+  for (int turn = 0; turn < 3; turn++) {
+    float sum = 0;
+#pragma acc parallel loop reduction(+ : sum)
+    for (int i = 0; i < n; i++)
+      sum += x[i];
+    sums[turn] = sum;
+  }
+  CHECK_NEAR(sums[0], 22289, 1e-2);
+  CHECK_EACH(i, 3, sums[i], sums[0]);
+}

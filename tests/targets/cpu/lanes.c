@@ -1,0 +1,54 @@
+// An outer loop fills the vector lanes when the loops inside it cannot.
+// RUN: accord-cc -O2 -acc=multicore -S -emit-llvm %s -o %t.ll
+// RUN: grep ^define %t.ll | FileCheck %s --implicit-check-not=.lanes
+// DEFINE: %{show} = llvm-extract %t.ll -S -o - --rfunc
+// RUN: %{show} '^columns_line.*lanes' | grep 'masked.load.v32f32'
+// RUN: %{show} '^search_line.*lanes' | grep '@_ZGVdN4v_cos'
+
+// CHECK: @columns_line{{[0-9]+}}.lanes
+// CHECK: @search_line{{[0-9]+}}.lanes
+
+#include <math.h>
+
+void columns(const float *restrict a, float *restrict sums, int n) {
+#pragma acc parallel loop
+  for (int j = 0; j < n; j++) {
+    float sum = 0;
+    for (int i = 0; i < n; i++)
+      sum += a[i * n + j];
+    sums[j] = sum;
+  }
+}
+
+// Neighbouring iterations read far apart.
+void rows(const float *restrict a, float *restrict sums, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    float sum = 0;
+#pragma acc loop reduction(+ : sum)
+    for (int j = 0; j < n; j++)
+      sum += a[i * n + j];
+    sums[i] = sum;
+  }
+}
+
+void search(double *x, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    double guess = x[i];
+    while (fabs(guess - cos(guess)) > 1e-9)
+      guess = cos(guess);
+    x[i] = guess;
+  }
+}
+
+// Each iteration has an array of its own.
+void scratch(int *a, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    int seen[16] = {0};
+    for (int k = 0; k < n; k++)
+      seen[(a[i] + k * k) & 15]++;
+    a[i] = seen[3];
+  }
+}
