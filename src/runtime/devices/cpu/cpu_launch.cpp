@@ -6,8 +6,8 @@
 #include "runtime/modules/compiled_file.h"
 
 #include <atomic>
+#include <optional>
 #include <string>
-#include <vector>
 
 namespace accord::runtime::cpu {
 namespace {
@@ -43,6 +43,13 @@ struct alignas(cacheLine) Share {
   uint64_t end;
 };
 
+/// Long launches go forwards and backwards by turns, so each starts on what is still in the cache.
+bool turnRound() {
+  constinit thread_local bool isBackwards = true;
+  isBackwards = !isBackwards;
+  return isBackwards;
+}
+
 // Every line that a waking thread must fetch delays it, so the job holds all that they need.
 class alignas(cacheLine) KernelJob final : public Job {
 public:
@@ -53,7 +60,8 @@ public:
         result(static_cast<char *>(launch.result)), partialBytes(launch.partialBytes),
         threadBytes(roundUp(launch.threadBytes, cacheLine)),
         privateBytes(threadBytes + roundUp(launch.teamBytes, cacheLine)), owners(threads),
-        shareCount(schedule.chunks() > threads ? threads : 0), isMulticore(isMulticore) {
+        shareCount(schedule.chunks() > threads ? threads : 0), isMulticore(isMulticore),
+        isBackwards(schedule.isReversible && turnRound()) {
     const uint64_t shareBytes = shareCount * sizeof(Share);
     char *memory =
         scratch.reserve(shareBytes + (privateBytes * threads) + (partialBytes * schedule.chunks()));
@@ -61,7 +69,7 @@ public:
     privateMemory = memory + shareBytes;
     partials = privateMemory + (privateBytes * threads);
     for (uint64_t i = 0; i < shareCount; ++i)
-      new (&shares[i]) Share{firstChunkOf(i) + 1, firstChunkOf(i + 1)};
+      new (&shares[i]) Share{1, firstChunkOf(i + 1) - firstChunkOf(i)};
   }
 
   void run(unsigned thread, unsigned threads) override {
@@ -69,20 +77,26 @@ public:
     __builtin_prefetch(arguments + sizeof(abi::Header) + cacheLine);
     const bool wasInKernel = std::exchange(inMulticoreKernel, isMulticore);
     abi::Header header = headerFor(thread);
-    const auto runChunk = [&](uint64_t chunk) {
+    const auto runChunk = [&](uint64_t owner, uint64_t turn) {
+      const uint64_t chunk =
+          isBackwards ? firstChunkOf(owner + 1) - 1 - turn : firstChunkOf(owner) + turn;
       schedule.select(chunk, header);
       header.partials = partials + (chunk * partialBytes);
       function(&header, arguments);
     };
     // OpenMP may have given fewer threads than were asked for.
     for (uint64_t owner = thread; owner < owners; owner += threads)
-      runChunk(firstChunkOf(owner));
-    for (uint64_t i = 0; i < shareCount; ++i)
-      for (Share &share = shares[(thread + i) % shareCount]; share.next < share.end;)
-        if (const uint64_t chunk = share.next++; chunk < share.end)
-          runChunk(chunk);
+      runChunk(owner, 0);
+    for (uint64_t i = 0; i < shareCount; ++i) {
+      const uint64_t owner = (thread + i) % shareCount;
+      for (Share &share = shares[owner]; share.next < share.end;)
+        if (const uint64_t turn = share.next++; turn < share.end)
+          runChunk(owner, turn);
+    }
     inMulticoreKernel = wasInKernel;
   }
+
+  bool operator==(const KernelJob &) const = default;
 
   void finish(abi::CpuFunction fold) {
     abi::Header header = headerFor(0);
@@ -118,6 +132,7 @@ private:
   uint64_t owners;
   uint64_t shareCount;
   bool isMulticore;
+  bool isBackwards;
   Share *shares = nullptr;
   char *privateMemory = nullptr;
   char *partials = nullptr;
@@ -159,37 +174,41 @@ void Scratch::shrink() {
 /// Launches that need no scratch memory, and have one chunk for each of their threads.
 class Batch final : public Job {
 public:
+  // What a loop of launches repeats is not written again, so it stays in the other cores' caches.
   void add(const Kernel &kernel, abi::Launch launch, const Schedule &schedule) {
-    launch.arguments =
-        arguments[jobs.size()]
-            .assign(static_cast<const char *>(launch.arguments), kernel.argumentBytes)
-            .data();
+    const std::string_view given(static_cast<const char *>(launch.arguments), kernel.argumentBytes);
+    if (arguments[count] != given)
+      arguments[count] = given;
+    launch.arguments = arguments[count].data();
     Scratch none;
-    jobs.emplace_back(launch, schedule, schedule.chunks(), /*isMulticore=*/true, none);
+    if (const KernelJob job(launch, schedule, schedule.chunks(), /*isMulticore=*/true, none);
+        jobs[count] != job)
+      jobs[count] = job;
     mostThreads = std::max<unsigned>(mostThreads, schedule.chunks());
-    if (jobs.size() == arguments.size())
+    if (++count == mostJobs)
       flush();
   }
 
   void flush() {
-    if (jobs.empty())
-      return;
-    runOnThreads(std::exchange(mostThreads, 0),
-                 jobs.size() == 1 ? static_cast<Job &>(jobs.front()) : *this);
-    jobs.clear();
+    if (count != 0)
+      runOnThreads(std::exchange(mostThreads, 0),
+                   count == 1 ? static_cast<Job &>(*jobs[0]) : *this);
+    count = 0;
   }
 
   void run(unsigned thread, unsigned threads) override {
-    for (KernelJob &job : jobs) {
-      if (&job != &jobs.front())
+    for (size_t i = 0; i < count; ++i) {
+      if (i != 0)
         meetOtherThreads();
-      job.run(thread, threads);
+      jobs[i]->run(thread, threads);
     }
   }
 
 private:
-  std::array<std::string, 64> arguments;
-  std::vector<KernelJob> jobs;
+  static constexpr size_t mostJobs = 64;
+  std::array<std::string, mostJobs> arguments;
+  std::array<std::optional<KernelJob>, mostJobs> jobs;
+  size_t count = 0;
   unsigned mostThreads = 0;
 };
 

@@ -13,7 +13,7 @@ using image::Kernel;
 
 /// About the instructions that one thread runs while the others wake and meet again.
 constexpr double leastParallelWork = 32768;
-constexpr uint32_t unevenChunksPerThread = 16;
+constexpr uint32_t mostChunksPerThread = 16;
 /// The guess at uneven work is the least to be trusted.
 constexpr double unevenDoubt = 16;
 /// About the instructions that repay taking a chunk from another thread.
@@ -23,10 +23,29 @@ constexpr uint32_t enoughPerChunk = 8;
 constexpr uint32_t shortestCut = 32;
 /// Chunks beyond one a thread must not take more than this for their partial results.
 constexpr uint64_t partialsBudget = 4 * mebibyte;
+/// Even work is cut only if it is long, and a chunk costs little to start and finish.
+constexpr double leastEvenChunks = 4;
+constexpr uint64_t smallPartials = 256;
 
 double iterations(const abi::Launch &launch) {
   return static_cast<double>(launch.count[0]) * static_cast<double>(launch.count[1]) *
          static_cast<double>(launch.count[2]);
+}
+
+/// With several, a thread that is ahead can help one that is behind, and a launch can start on the
+/// chunks that the one before it left in the cache.
+uint64_t chunksPerThread(const Kernel &kernel, const abi::Launch &launch, unsigned threads) {
+  const bool isUneven = (kernel.flags & Kernel::Uneven) != 0;
+  // An inner loop that is not even parallel may run far longer than was guessed.
+  const double doubt = isUneven && (kernel.flags & Kernel::Teams) == 0 ? unevenDoubt : 1;
+  const double worthTaking =
+      iterations(launch) * static_cast<double>(launch.work) * doubt / threads / leastChunkWork;
+  const bool isWanted =
+      isUneven ? launch.partialBytes <= partialsBudget / threads / mostChunksPerThread
+               : worthTaking >= leastEvenChunks && launch.partialBytes <= smallPartials &&
+                     (kernel.flags & (Kernel::Grid | Kernel::Tallies)) == 0;
+  return isWanted ? static_cast<uint64_t>(std::clamp<double>(worthTaking, 1, mostChunksPerThread))
+                  : 1;
 }
 
 } // namespace
@@ -42,15 +61,8 @@ Schedule::Schedule(const Kernel &kernel, const abi::Launch &launch, unsigned thr
     : nesting(kernel.nesting), counts(std::to_array(launch.count)) {
   if (threads == 1 || iterations(launch) == 0)
     return;
-  const bool isUneven = (kernel.flags & Kernel::Uneven) != 0;
-  uint64_t wanted = threads;
-  // An inner loop that is not even parallel may run far longer than was guessed.
-  const double doubt = (kernel.flags & Kernel::Teams) != 0 ? 1 : unevenDoubt;
-  const double chunksWorthTaking =
-      iterations(launch) * static_cast<double>(launch.work) * doubt / threads / leastChunkWork;
-  if (isUneven && launch.partialBytes <= partialsBudget / threads / unevenChunksPerThread)
-    wanted *=
-        static_cast<uint64_t>(std::clamp<double>(chunksWorthTaking, 1, unevenChunksPerThread));
+  uint64_t wanted = threads * chunksPerThread(kernel, launch, threads);
+  isReversible = wanted > threads && (kernel.flags & (Kernel::Grid | Kernel::Prints)) == 0;
   // Threads that wrote neighbouring columns would take each other's cache lines.
   if ((kernel.flags & Kernel::Transposes) != 0)
     nesting = {2, 1, 0};

@@ -21,8 +21,12 @@ public:
   /// Sets the header's `first` and `end`. Chunks are numbered in the order of the loops.
   void select(uint64_t chunk, abi::Header &header) const;
 
+  bool operator==(const Schedule &) const = default;
+
   /// How many ways each axis is cut.
   std::array<uint32_t, 3> parts = {1, 1, 1};
+  /// Threads have several chunks each, and may take them from the last.
+  bool isReversible = false;
 
 private:
   std::array<uint8_t, 3> nesting;

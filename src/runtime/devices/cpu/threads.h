@@ -11,6 +11,7 @@ unsigned threadsAvailable();
 class Job {
 public:
   virtual void run(unsigned thread, unsigned threads) = 0;
+  bool operator==(const Job &) const = default;
 
 protected:
   ~Job() = default;
