@@ -30,14 +30,19 @@ private:
     auto *original = dyn_cast<GlobalValue>(value);
     if (!original)
       return nullptr;
+    // An alias, as Clang makes for a constructor, shares the one copy of what it names.
     GlobalValue *source = original->getAliaseeObject();
-    GlobalValue *copy = declare(*source, original->getName());
+    if (Value *known = copies.lookup(source))
+      return known;
+    GlobalValue *copy = declare(*source);
+    copies[source] = copy;
     if (!source->isDeclaration() && isCopied(*source))
       pending.emplace_back(source, copy);
     return copy;
   }
 
-  GlobalValue *declare(GlobalValue &source, StringRef name) {
+  GlobalValue *declare(GlobalValue &source) {
+    const StringRef name = source.getName();
     if (auto *function = dyn_cast<Function>(&source)) {
       Function *copy = Function::Create(function->getFunctionType(), GlobalValue::ExternalLinkage,
                                         name, destination);

@@ -103,6 +103,12 @@ public:
     for (GlobalObject &copy : stored->global_objects())
       if (auto *original = dyn_cast_or_null<GlobalObject>(host.getNamedValue(copy.getName())))
         shareWithHost(*original, copy);
+    // Other files call a constructor or a destructor by a second name.
+    for (GlobalAlias &alias : host.aliases())
+      if (Function *routine = stored->getFunction(alias.getAliaseeObject()->getName());
+          routine && routine->hasFnAttribute(onHostAttribute) && !alias.hasLocalLinkage() &&
+          !stored->getNamedValue(alias.getName()))
+        GlobalAlias::create(GlobalValue::WeakODRLinkage, alias.getName(), routine);
     return stored;
   }
 
@@ -232,6 +238,10 @@ Expected<std::unique_ptr<Module>> loadForLinking(ArrayRef<StringRef> sections, L
     }
   }
   loadOptions(*whole, options);
+  for (GlobalAlias &alias : make_early_inc_range(whole->aliases())) {
+    alias.replaceAllUsesWith(alias.getAliasee());
+    alias.eraseFromParent();
+  }
   for (Function &function : *whole) {
     if (function.hasFnAttribute(onHostAttribute) && !function.isDeclaration())
       function.setLinkage(GlobalValue::AvailableExternallyLinkage);
@@ -240,6 +250,9 @@ Expected<std::unique_ptr<Module>> loadForLinking(ArrayRef<StringRef> sections, L
       function.setVisibility(GlobalValue::HiddenVisibility);
     }
   }
+  // With -g, stores are tied to their variables by numbers. Only under this flag does the inliner
+  // give each copy of a routine numbers of its own.
+  whole->setModuleFlag(Module::Max, "debug-info-assignment-tracking", 1);
   whole->setPICLevel(PICLevel::BigPIC);
   return whole;
 }

@@ -10,7 +10,8 @@ namespace accord::passes {
 
 void markRoutines(Module &module, ArrayRef<ir::Routine> routines) {
   for (const ir::Routine &routine : routines) {
-    Function *function = module.getFunction(routine.symbol);
+    GlobalValue *named = module.getNamedValue(routine.symbol);
+    auto *function = dyn_cast_or_null<Function>(named ? named->getAliaseeObject() : nullptr);
     if (!function)
       continue;
     function->addFnAttr(ir::routineAttribute);
