@@ -1,5 +1,7 @@
 #include "ir/markers.h"
 
+#include "ir/instructions.h"
+
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
@@ -72,11 +74,7 @@ bool isMarker(const Value *value, Marker marker) { return markerName(value) == n
 bool isAnyMarker(const Value *value) { return markerName(value).has_value(); }
 
 SmallVector<CallInst *> markersIn(Function &function, Marker marker) {
-  SmallVector<CallInst *> found;
-  for (Instruction &instruction : instructions(function))
-    if (isMarker(&instruction, marker))
-      found.push_back(cast<CallInst>(&instruction));
-  return found;
+  return allOf<CallInst>(function, [&](CallInst *call) { return isMarker(call, marker); });
 }
 
 void eraseUnusedMarkers(Module &module) {

@@ -1,8 +1,8 @@
 #include "ir/reduction.h"
 
+#include "ir/instructions.h"
 #include "ir/markers.h"
 
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
@@ -184,11 +184,8 @@ void LoopReduction::dissolve() const {
   auto *memory = cast<Instruction>(partial());
   Value *destination = target();
   call->eraseFromParent();
-  for (User *user : make_early_inc_range(memory->users()))
-    if (isa<LifetimeIntrinsic>(user))
-      cast<Instruction>(user)->eraseFromParent();
-  memory->replaceAllUsesWith(destination);
-  memory->eraseFromParent();
+  eraseLifetimeMarkers(*memory);
+  replace(*memory, destination);
 }
 
 SmallVector<Value *> layOutPartials(IRBuilderBase &builder, ArrayRef<LoopReduction> reductions) {

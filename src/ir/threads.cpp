@@ -1,9 +1,9 @@
 #include "ir/threads.h"
 
+#include "ir/instructions.h"
 #include "ir/optimize.h"
 
 #include <llvm/ADT/StringSwitch.h>
-#include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
 
@@ -46,11 +46,7 @@ bool asksForPlace(const Value *value) {
 }
 
 SmallVector<CallInst *> callsOf(Function &function, Primitive primitive) {
-  SmallVector<CallInst *> calls;
-  for (Instruction &instruction : instructions(function))
-    if (primitiveOf(&instruction) == primitive)
-      calls.push_back(cast<CallInst>(&instruction));
-  return calls;
+  return allOf<CallInst>(function, [&](CallInst *call) { return primitiveOf(call) == primitive; });
 }
 
 bool specializeFor(Function &function, abi::DeviceType type, unsigned architecture, bool isExact) {

@@ -32,10 +32,12 @@ add_library(accord_passes STATIC
   regions/check_device_code.cpp
   regions/device_library.cpp
   regions/find_roots.cpp
+  regions/find_stretches.cpp
   regions/hoist_to_prologue.cpp
   regions/inline_calls.cpp
   regions/join_regions.cpp
   regions/lower_library_calls.cpp
+  regions/merge_prologues.cpp
   regions/one_version.cpp
   regions/promote_scalars.cpp
   regions/unpack_pairs.cpp

@@ -1,6 +1,7 @@
 #include "passes/directives/outline_regions.h"
 
 #include "ir/markers.h"
+#include "ir/outline.h"
 #include "ir/pointer_names.h"
 #include "passes/directives/host_variables.h"
 #include "passes/directives/lower_data_directives.h"
@@ -10,7 +11,6 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/CodeExtractor.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
@@ -216,19 +216,13 @@ bool countsGangs(const Site &site, const Statement &statement, const ir::Directi
 } // namespace
 
 CallInst *outlineAsRegion(ArrayRef<BasicBlock *> blocks, StringRef function) {
-  Function &parent = *blocks.front()->getParent();
-  CodeExtractor extractor(blocks, nullptr, /*AggregateArgs=*/false, nullptr, nullptr, nullptr,
-                          /*AllowVarArgs=*/false, /*AllowAlloca=*/true, nullptr, "region");
-  Function *region = extractor.extractCodeRegion(CodeExtractorAnalysisCache(parent));
-  if (!region)
-    report_fatal_error("a compute construct could not be outlined");
-  MergeBlockIntoPredecessor(region->getEntryBlock().getSingleSuccessor());
+  CallInst *call = ir::outline(blocks, "region").call;
+  Function *region = call->getCalledFunction();
   region->addFnAttr(ir::regionAttribute, function);
   region->removeFnAttr(Attribute::OptimizeNone);
   region->removeFnAttr(Attribute::AlwaysInline);
   region->removeFnAttr(Attribute::NoReturn);
   region->setPersonalityFn(nullptr);
-  auto *call = cast<CallInst>(region->user_back());
   call->setDoesNotThrow();
   return call;
 }

@@ -1,17 +1,16 @@
 #include "passes/grids/extract_grid.h"
 
+#include "ir/instructions.h"
 #include "ir/markers.h"
 #include "ir/optimize.h"
+#include "ir/outline.h"
 #include "ir/source.h"
 #include "ir/threads.h"
-#include "passes/kernels/private_memory.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/CFG.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/CodeExtractor.h>
 
 using namespace llvm;
 
@@ -31,18 +30,17 @@ SmallVector<BasicBlock *> isolateBody(BasicBlock *entry) {
 
 bool moveStackInto(ArrayRef<BasicBlock *> blocks, ir::Reporter &reporter) {
   const SmallPtrSet<BasicBlock *, 32> inside(from_range, blocks);
-  SmallVector<AllocaInst *> variables;
-  for (Instruction &instruction : instructions(blocks.front()->getParent()))
-    if (isa<AllocaInst>(instruction) && any_of(instruction.users(), [&](User *user) {
-          return inside.contains(cast<Instruction>(user)->getParent());
-        }))
-      variables.push_back(cast<AllocaInst>(&instruction));
-  for (AllocaInst *variable : variables) {
+  const auto isUsedInside = [&](AllocaInst *variable) {
+    return any_of(variable->users(), [&](User *user) {
+      return inside.contains(cast<Instruction>(user)->getParent());
+    });
+  };
+  for (AllocaInst *variable : ir::allOf<AllocaInst>(*blocks.front()->getParent(), isUsedInside)) {
     if (!isa<Constant>(variable->getArraySize())) {
       ir::reportAt(reporter, *variable, explain::message(explain::Id::StackArrayInGrid));
       return false;
     }
-    eraseLifetimeMarkers(*variable);
+    ir::eraseLifetimeMarkers(*variable);
     variable->moveBefore(blocks.front()->begin());
   }
   return true;
@@ -65,13 +63,8 @@ void extractGrid(Function &region, KernelTable &table, ir::Reporter &reporter) {
       isolateBody(prologueEnd->getParent()->splitBasicBlock(prologueEnd->getNextNode(), "body"));
   if (!moveStackInto(blocks, reporter))
     return;
-  CodeExtractor extractor(blocks, nullptr, /*AggregateArgs=*/false, nullptr, nullptr, nullptr,
-                          /*AllowVarArgs=*/false, /*AllowAlloca=*/true);
-  Function *kernel = extractor.extractCodeRegion(CodeExtractorAnalysisCache(region));
-  if (!kernel)
-    report_fatal_error("a kernel could not be outlined");
-  MergeBlockIntoPredecessor(kernel->getEntryBlock().getSingleSuccessor());
-  auto *call = cast<CallInst>(kernel->user_back());
+  CallInst *call = ir::outline(blocks).call;
+  const Function *kernel = call->getCalledFunction();
   // A kernel that always stops the program is still only launched here.
   if (Instruction *after = call->getParent()->getTerminator(); isa<UnreachableInst>(after))
     ReplaceInstWithInst(after, ReturnInst::Create(region.getContext()));

@@ -1,5 +1,7 @@
 #include "passes/kernels/extract_kernels.h"
 
+#include "ir/instructions.h"
+#include "ir/outline.h"
 #include "ir/source.h"
 #include "passes/analysis/dependence.h"
 #include "passes/kernels/private_memory.h"
@@ -10,8 +12,6 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/CodeExtractor.h>
 
 using namespace llvm;
 
@@ -189,17 +189,8 @@ private:
     if (movePrivateMemory(memory, blocks, geometry, reporter))
       description.flags |= KernelFlags::Strided;
 
-    CodeExtractor extractor(blocks, nullptr, /*AggregateArgs=*/false, nullptr, nullptr, nullptr,
-                            /*AllowVarArgs=*/false, /*AllowAlloca=*/true);
-    SetVector<Value *> inputs;
-    SetVector<Value *> outputs;
-    Function *function =
-        extractor.extractCodeRegion(CodeExtractorAnalysisCache(region), inputs, outputs);
-    if (!function)
-      report_fatal_error("a kernel could not be outlined");
-    MergeBlockIntoPredecessor(function->getEntryBlock().getSingleSuccessor());
-    auto *call = cast<CallInst>(function->user_back());
-    for (Value *output : drop_begin(call->args(), inputs.size()))
+    const auto [call, inputCount] = ir::outline(blocks);
+    for (Value *output : drop_begin(call->args(), inputCount))
       hostMemory.insert(cast<AllocaInst>(output));
 
     description.function = region.getFnAttribute(ir::regionAttribute).getValueAsString();
@@ -340,12 +331,9 @@ private:
 
   /// What is left on the stack is shared by kernels.
   void moveArraysToDevice() {
-    SmallVector<AllocaInst *> arrays;
-    for (Instruction &instruction : instructions(region))
-      if (auto *memory = dyn_cast<AllocaInst>(&instruction); memory && !hostMemory.contains(memory))
-        arrays.push_back(memory);
-    for (AllocaInst *array : arrays) {
-      eraseLifetimeMarkers(*array);
+    const auto isShared = [&](AllocaInst *memory) { return !hostMemory.contains(memory); };
+    for (AllocaInst *array : ir::allOf<AllocaInst>(region, isShared)) {
+      ir::eraseLifetimeMarkers(*array);
       if (!array->use_empty()) {
         IRBuilder<> builder(array->getParent() == &region.getEntryBlock()
                                 ? static_cast<Instruction *>(prologueEnd)

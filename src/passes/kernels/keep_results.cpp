@@ -1,10 +1,11 @@
 #include "passes/kernels/keep_results.h"
 
 #include "ir/analyses.h"
+#include "ir/instructions.h"
 #include "ir/markers.h"
 #include "ir/optimize.h"
 #include "ir/parallel_loop.h"
-#include "passes/kernels/private_memory.h"
+#include "ir/straight_code.h"
 #include "passes/runtime_calls.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -33,7 +34,7 @@ public:
         use->set(repeat(use->get(), builder, copies));
     }
     start->eraseFromParent();
-    eraseLifetimeMarkers(*cast<AllocaInst>(reduction.target()));
+    ir::eraseLifetimeMarkers(*cast<AllocaInst>(reduction.target()));
     reduction.setReplacesTarget();
     return true;
   }
@@ -63,13 +64,8 @@ private:
   }
 
   /// Whether straight code leads from one to the other.
-  static bool isOnTheWay(const Instruction *from, const Instruction *to) {
-    const BasicBlock *block = from->getParent();
-    while (block && block != to->getParent()) {
-      block = block->getSingleSuccessor();
-      block = block && block->getSinglePredecessor() ? block : nullptr;
-    }
-    return block != nullptr;
+  static bool isOnTheWay(Instruction *from, Instruction *to) {
+    return is_contained(ir::straightBlocksFrom(from->getParent()), to->getParent());
   }
 
   /// A whole number might bound a loop, which the host must know. Others are only computed with.

@@ -1,10 +1,11 @@
 #include "passes/kernels/private_memory.h"
 
+#include "ir/instructions.h"
 #include "ir/source.h"
+#include "ir/straight_code.h"
 #include "passes/analysis/dependence.h"
 
 #include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/ValueTracking.h>
 
 using namespace llvm;
 
@@ -22,20 +23,6 @@ SmallSetVector<AllocaInst *, 8> usedIn(const ir::Blocks &blocks) {
         if (auto *memory = dyn_cast<AllocaInst>(operand))
           used.insert(memory);
   return used;
-}
-
-/// Moves arithmetic out of `blocks`, to `place`. Returns whether the value is outside them now.
-bool hoist(Value *value, ArrayRef<BasicBlock *> blocks, Instruction *place) {
-  auto *instruction = dyn_cast<Instruction>(value);
-  if (!instruction || !is_contained(blocks, instruction->getParent()))
-    return true;
-  if (isa<PHINode>(instruction) || instruction->mayReadFromMemory() ||
-      !isSafeToSpeculativelyExecute(instruction) ||
-      !all_of(instruction->operand_values(),
-              [&](Value *each) { return hoist(each, blocks, place); }))
-    return false;
-  instruction->moveBefore(place->getIterator());
-  return true;
 }
 
 } // namespace
@@ -82,16 +69,19 @@ bool movePrivateMemory(const PrivateMemory &memory, ArrayRef<BasicBlock *> block
                        Geometry &geometry, ir::Reporter &reporter) {
   BasicBlock *entry = blocks.front();
   Instruction *launch = entry->getSinglePredecessor()->getTerminator();
+  const auto isOutside = [&](const Instruction &instruction) {
+    return !is_contained(blocks, instruction.getParent());
+  };
   bool hasMarkers = false;
   for (AllocaInst *array : concat<AllocaInst *const>(memory.perThread, memory.perTeam)) {
     const bool isTeams = memory.perTeam.contains(array);
     const std::optional<TypeSize> bytes = array->getAllocationSize(array->getDataLayout());
-    eraseLifetimeMarkers(*array);
+    ir::eraseLifetimeMarkers(*array);
     if (!isTeams && bytes && *bytes <= largestOnStack) {
       array->moveBefore(entry->begin());
       continue;
     }
-    if (!hoist(array->getArraySize(), blocks, launch)) {
+    if (!ir::hoistValue(array->getArraySize(), launch, isOutside)) {
       ir::reportAt(reporter, *array, explain::message(explain::Id::SizeVariesOnDevice));
       continue;
     }
@@ -106,12 +96,6 @@ bool movePrivateMemory(const PrivateMemory &memory, ArrayRef<BasicBlock *> block
     hasMarkers = true;
   }
   return hasMarkers;
-}
-
-void eraseLifetimeMarkers(AllocaInst &memory) {
-  for (User *user : make_early_inc_range(memory.users()))
-    if (cast<Instruction>(user)->isLifetimeStartOrEnd())
-      cast<Instruction>(user)->eraseFromParent();
 }
 
 } // namespace accord::passes

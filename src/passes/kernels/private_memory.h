@@ -25,6 +25,4 @@ PrivateMemory findPrivateMemory(const ir::Blocks &blocks);
 bool movePrivateMemory(const PrivateMemory &memory, llvm::ArrayRef<llvm::BasicBlock *> blocks,
                        Geometry &geometry, ir::Reporter &reporter);
 
-void eraseLifetimeMarkers(llvm::AllocaInst &memory);
-
 } // namespace accord::passes

@@ -4,6 +4,7 @@
 #include "ir/optimize.h"
 #include "ir/parallel_loop.h"
 #include "ir/source.h"
+#include "ir/straight_code.h"
 #include "passes/analysis/affine.h"
 #include "passes/analysis/dependence.h"
 
@@ -19,11 +20,6 @@ namespace {
 using ir::ParallelLoop;
 /// Loops with nothing but arithmetic between them, from the outside in.
 using Nest = SmallVector<ParallelLoop, 3>;
-
-bool isArithmetic(const Instruction &instruction) {
-  return !instruction.mayReadOrWriteMemory() && !instruction.mayHaveSideEffects() &&
-         !isa<PHINode, AllocaInst>(instruction);
-}
 
 /// The variable that a plain access or a lifetime marker names, if no pointer can lead to it.
 const Value *localMemoryOf(const Instruction &instruction) {
@@ -58,7 +54,8 @@ Nest nestOf(const ParallelLoop &outermost) {
     const auto onlyLeadsInwards = [&](BasicBlock *block) {
       return block == outer.getHeader() || inner->loop().contains(block) ||
              (block->getSingleSuccessor() && all_of(*block, [](const Instruction &each) {
-                return isArithmetic(each) || (each.isLifetimeStartOrEnd() && localMemoryOf(each));
+                return ir::isArithmetic(each) ||
+                       (each.isLifetimeStartOrEnd() && localMemoryOf(each));
               }));
     };
     if (!inner || !outermost.loop().isLoopInvariant(inner->count()) ||
@@ -66,15 +63,6 @@ Nest nestOf(const ParallelLoop &outermost) {
       return nest;
     nest.push_back(*inner);
   }
-}
-
-/// The blocks from the end of a loop to the next header or the first branch.
-SmallVector<BasicBlock *> blocksAfter(const ParallelLoop &loop) {
-  SmallVector<BasicBlock *> blocks;
-  for (BasicBlock *block = loop.exit(); block && block->getSinglePredecessor();
-       block = block->getSingleSuccessor())
-    blocks.push_back(block);
-  return blocks;
 }
 
 /// Of the code between two loops, what must go before the first; the rest will follow the second.
@@ -91,10 +79,10 @@ std::optional<SmallVector<Instruction *>> planMoves(const ParallelLoop &first,
   const SmallPtrSet<const Value *, 8> tiedToSecond = touchedBy(second);
   SmallVector<Instruction *> early;
   SmallPtrSet<Value *, 8> late;
-  for (BasicBlock *block : blocksAfter(first))
+  for (BasicBlock *block : ir::straightBlocksFrom(first.exit()))
     for (Instruction &instruction : drop_end(*block)) {
       const Value *memory = localMemoryOf(instruction);
-      if (!memory && !isArithmetic(instruction))
+      if (!memory && !ir::isArithmetic(instruction))
         return std::nullopt;
       if (!tiedToFirst.contains(memory) &&
           none_of(instruction.operand_values(), [&](Value *each) { return late.contains(each); })) {
@@ -154,11 +142,17 @@ public:
       return isPlain(one) && isPlain(other) &&
              analyses.evolution.getSCEV(one.count()) == analyses.evolution.getSCEV(other.count());
     };
-    if (!std::ranges::equal(first, second, areAlike) || !isLight() ||
-        !planMoves(first.front(), second.front()) || !meetOnlyWithinIterations())
+    if (!std::ranges::equal(first, second, areAlike) || !isLight())
+      return false;
+    const std::optional<SmallVector<Instruction *>> early =
+        planMoves(first.front(), second.front());
+    if (!early || !meetOnlyWithinIterations())
       return false;
     BasicBlock *seam = second.back().body();
-    for (auto [one, other] : zip(first, second))
+    fuseLevel(first.front(), second.front(), *early);
+    // Inner loops are neighbours only now, and `nestOf` has left nothing between them that is
+    // stuck.
+    for (auto [one, other] : drop_begin(zip(first, second)))
       fuseLevel(one, other, planMoves(one, other).value());
     MergeBlockIntoPredecessor(seam);
     return true;
@@ -262,8 +256,7 @@ private:
 bool fuseWithNext(CallInst *marker, Assumption &assumption, ir::Reporter &reporter) {
   ir::Analyses analyses(*marker->getFunction());
   const ParallelLoop first = *ParallelLoop::of(marker, analyses.loops);
-  const SmallVector<BasicBlock *> between = blocksAfter(first);
-  BasicBlock *header = between.empty() ? nullptr : between.back()->getSingleSuccessor();
+  BasicBlock *header = ir::straightBlocksFrom(first.exit()).back()->getSingleSuccessor();
   Loop *next = analyses.loops.getLoopFor(header);
   const std::optional<ParallelLoop> second =
       next && next->getHeader() == header && next->getParentLoop() == first.loop().getParentLoop()

@@ -1,8 +1,7 @@
 #include "passes/loops/privatize_arrays.h"
 
+#include "ir/instructions.h"
 #include "passes/analysis/dependence.h"
-
-#include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
 
@@ -69,11 +68,7 @@ AllocaInst *giveEachIterationACopy(AllocaInst &array, const ir::ParallelLoop &pa
 } // namespace
 
 void sinkPrivateAddresses(Function &region) {
-  SmallVector<Instruction *> arrays;
-  for (Instruction &instruction : instructions(region))
-    if (isa<AllocaInst>(instruction))
-      arrays.push_back(&instruction);
-  for (Instruction *array : arrays)
+  for (AllocaInst *array : ir::allOf<AllocaInst>(region))
     sinkUsersOf(*array);
 }
 

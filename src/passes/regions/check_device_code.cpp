@@ -1,5 +1,6 @@
 #include "passes/regions/check_device_code.h"
 
+#include "ir/calls.h"
 #include "ir/markers.h"
 #include "ir/source.h"
 #include "ir/threads.h"
@@ -20,19 +21,13 @@ namespace {
 using explain::Id;
 using explain::message;
 
-Function *namedCallee(const Instruction &instruction) {
-  const auto *call = dyn_cast<CallBase>(&instruction);
-  return call ? dyn_cast<Function>(call->getCalledOperand()->stripPointerCastsAndAliases())
-              : nullptr;
-}
-
 std::optional<explain::Message> checkCall(const CallBase &call, const DeviceLibrary &library) {
   if (ir::primitiveOf(&call))
     return std::nullopt;
   if (const auto *assembly = dyn_cast<InlineAsm>(call.getCalledOperand()))
     return assembly->getAsmString().empty() ? std::nullopt
                                             : std::optional(message(Id::AssemblyOnDevice));
-  const Function *callee = namedCallee(call);
+  const Function *callee = ir::namedCallee(call);
   if (!callee || callee->hasFnAttribute(preparedAttribute))
     return std::nullopt;
   const std::string name = ir::readableName(*callee);
@@ -57,7 +52,7 @@ std::optional<explain::Message> check(Instruction &instruction, const DeviceLibr
     return value->getType()->isX86_FP80Ty() || value->getType()->isFP128Ty();
   };
   Function &function = *instruction.getFunction();
-  if (const Function *callee = namedCallee(instruction);
+  if (const Function *callee = ir::namedCallee(instruction);
       callee && callee->hasFnAttribute(ir::regionAttribute))
     return message(Id::ConstructInRoutine);
   if (const auto *call = dyn_cast<CallBase>(&instruction); call && library.isForGpu())
@@ -80,7 +75,7 @@ SmallVector<Function *> routinesDefinedElsewhere(Function &region, const DeviceL
   SmallSetVector<Function *, 4> routines;
   for (Function *function : withCallees(region))
     for (Instruction &instruction : instructions(*function))
-      if (Function *callee = namedCallee(instruction);
+      if (Function *callee = ir::namedCallee(instruction);
           callee && callee->isDeclaration() && callee->hasFnAttribute(ir::routineAttribute) &&
           !library.provides(*callee))
         routines.insert(callee);

@@ -1,5 +1,7 @@
 #include "passes/regions/inline_calls.h"
 
+#include "ir/calls.h"
+#include "ir/instructions.h"
 #include "ir/markers.h"
 #include "ir/optimize.h"
 #include "ir/parallel_loop.h"
@@ -24,24 +26,12 @@ namespace {
 /// How many calls through pointers may be nested. Past it, a call ends the program with a message.
 constexpr unsigned maxIndirectDepth = 4;
 
-Function *namedCallee(const CallBase &call) {
-  return dyn_cast<Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
-}
-
-SmallVector<CallBase *> callsIn(Function &function) {
-  SmallVector<CallBase *> calls;
-  for (Instruction &instruction : instructions(function))
-    if (auto *call = dyn_cast<CallBase>(&instruction))
-      calls.push_back(call);
-  return calls;
-}
-
 /// The bodies that device code runs for the calls in `function`, and for those in them.
 SmallSetVector<Function *, 16> reachableFrom(Function &function) {
   SmallSetVector<Function *, 16> reached;
   const auto visit = [&](Function &caller) {
-    for (CallBase *call : callsIn(caller))
-      if (Function *callee = namedCallee(*call); callee && !isLoweredLibraryCall(*callee))
+    for (CallBase *call : ir::allOf<CallBase>(caller))
+      if (Function *callee = ir::namedCallee(*call); callee && !isLoweredLibraryCall(*callee))
         reached.insert(ir::deviceVersionOf(*callee));
   };
   visit(function);
@@ -89,7 +79,7 @@ void Inliner::inlineInto(Function &function) {
     again = lowerLibraryCalls(function) || inlineDirectCalls(function) ||
             resolveIndirectCalls(function, ++depth > maxIndirectDepth);
   }
-  for (CallBase *call : callsIn(function)) {
+  for (CallBase *call : ir::allOf<CallBase>(function)) {
     if (call->getIntrinsicID() == Intrinsic::stackrestore)
       call->eraseFromParent();
   }
@@ -99,8 +89,8 @@ void Inliner::inlineInto(Function &function) {
 
 bool Inliner::inlineDirectCalls(Function &function) {
   bool changed = false;
-  for (CallBase *call : callsIn(function)) {
-    Function *named = namedCallee(*call);
+  for (CallBase *call : ir::allOf<CallBase>(function)) {
+    Function *named = ir::namedCallee(*call);
     if (!named || named->hasFnAttribute(preparedAttribute) || isLoweredLibraryCall(*named) ||
         named->hasFnAttribute(ir::regionAttribute))
       continue;
@@ -128,8 +118,8 @@ bool Inliner::inlineDirectCalls(Function &function) {
 }
 
 bool Inliner::resolveIndirectCalls(Function &function, bool isLastChance) {
-  SmallVector<CallBase *> calls = callsIn(function);
-  erase_if(calls, [](CallBase *call) { return !call->isIndirectCall(); });
+  const SmallVector<CallBase *> calls =
+      ir::allOf<CallBase>(function, std::mem_fn(&CallBase::isIndirectCall));
   if (!isLastChance)
     for (CallBase *call : calls)
       for (Function *target : targetsOf(*call))
@@ -191,8 +181,8 @@ SmallVector<Function *> withCallees(Function &function) {
   SmallSetVector<Function *, 4> functions;
   functions.insert(&function);
   for (size_t i = 0; i < functions.size(); ++i)
-    for (CallBase *call : callsIn(*functions[i]))
-      if (Function *callee = namedCallee(*call);
+    for (CallBase *call : ir::allOf<CallBase>(*functions[i]))
+      if (Function *callee = ir::namedCallee(*call);
           callee && callee->hasFnAttribute(preparedAttribute))
         functions.insert(callee);
   return to_vector(functions);

@@ -2,18 +2,17 @@
 
 #include "ir/analyses.h"
 #include "ir/calls.h"
+#include "ir/instructions.h"
 #include "ir/parallel_loop.h"
 #include "ir/source.h"
 #include "passes/directives/host_variables.h"
 #include "passes/directives/outline_regions.h"
-#include "passes/kernels/private_memory.h"
+#include "passes/regions/find_stretches.h"
+#include "passes/regions/merge_prologues.h"
 #include "passes/runtime_calls.h"
 
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
@@ -21,118 +20,6 @@ namespace accord::passes {
 namespace {
 
 using ir::Root;
-using Values = SmallPtrSet<const Value *, 16>;
-
-Function *regionCalledBy(const Value &value) {
-  const auto *call = dyn_cast<CallInst>(&value);
-  Function *callee = call ? call->getCalledFunction() : nullptr;
-  return callee && callee->hasFnAttribute(ir::regionAttribute) ? callee : nullptr;
-}
-
-/// It is small, has loops, and changes nothing but numbers, so no pointer that another region reads
-/// on the host can depend on it.
-bool isJoinable(Function &region) {
-  constexpr unsigned mostInstructions = 400;
-  const auto changesPointers = [](const Access &access) {
-    const auto *store = dyn_cast<StoreInst>(access.instruction);
-    return access.writes && !all_of(access.objects, isPrivate) &&
-           (store ? store->getValueOperand()->getType()->isPointerTy()
-                  : !ir::isAnyMarker(access.instruction));
-  };
-  return region.hasOneUse() && !region.hasFnAttribute(ir::serialAttribute) &&
-         region.getInstructionCount() <= mostInstructions &&
-         !ir::markersIn(region, ir::Marker::Loop).empty() &&
-         ir::markersIn(region, ir::Marker::Stop).empty() &&
-         none_of(Root::allIn(region), [](Root root) { return root.is(Root::Snapshot); }) &&
-         none_of(instructions(region), hasOpaqueEffect) &&
-         none_of(accessesIn(region), changesPointers);
-}
-
-/// The host's scalars that no pointer leads to, and that therefore cannot be on the device.
-Values plainVariablesOf(Function &host) {
-  const auto isPlainUse = [](const Use &use) {
-    auto *user = cast<Instruction>(use.getUser());
-    if (Function *region = regionCalledBy(*user))
-      return !region->isDeclaration() &&
-             all_of(region->getArg(use.getOperandNo())->users(), [](User *inner) {
-               const std::optional<Root> root = Root::from(inner);
-               return root && root->is(Root::Unaliased);
-             });
-    return user->isLifetimeStartOrEnd() ||
-           (getLoadStorePointerOperand(user) == use.get() &&
-            getLoadStoreType(user) == cast<AllocaInst>(use.get())->getAllocatedType() &&
-            !(isa<StoreInst>(user) && user->getOperand(0) == use.get()));
-  };
-  Values variables;
-  for (Instruction &instruction : host.getEntryBlock())
-    if (auto *variable = dyn_cast<AllocaInst>(&instruction);
-        variable && !variable->isArrayAllocation() && fitsInWord(variable->getAllocatedType()) &&
-        all_of(variable->uses(), isPlainUse))
-      variables.insert(variable);
-  return variables;
-}
-
-bool onlyComputes(const Instruction &instruction) {
-  if (const auto *load = dyn_cast<LoadInst>(&instruction))
-    return load->isSimple();
-  return !instruction.mayReadOrWriteMemory() && !instruction.mayHaveSideEffects() &&
-         !instruction.isTerminator() && !isa<PHINode, AllocaInst>(instruction) &&
-         (!isa<CallBase>(instruction) || isa<IntrinsicInst>(instruction));
-}
-
-bool fillsRecord(const Instruction &instruction) {
-  const auto *clearing = dyn_cast<MemSetInst>(&instruction);
-  return (clearing || isa<StoreInst>(instruction)) &&
-         isRecord(*getUnderlyingObject(clearing ? clearing->getDest() : instruction.getOperand(1)));
-}
-
-/// The host's code from the start of one construct, in the order in which it runs, up to the first
-/// thing that cannot be joined.
-struct Stretch {
-  Stretch(CallInst &enter, const Values &joinable, const Values &variables) {
-    constexpr size_t mostConstructs = 8;
-    Instruction *at = &enter;
-    while (at->getPrevNode() && belongsToConstruct(*at->getPrevNode()))
-      at = at->getPrevNode();
-    for (; at && ends.size() < mostConstructs; at = following(*at)) {
-      const auto *store = dyn_cast<StoreInst>(at);
-      const bool isLeave = ir::isCallTo(*at, "accord_leave_running");
-      if (!isLeave && !onlyComputes(*at) && !fillsRecord(*at) && !at->isLifetimeStartOrEnd() &&
-          !ir::isCallTo(*at, "accord_enter") && !joinable.contains(regionCalledBy(*at)) &&
-          !(store && store->isSimple() &&
-            (variables.contains(store->getPointerOperand()) || savesHandle(*store))))
-        break;
-      code.push_back(at);
-      if (isLeave)
-        ends.push_back(code.size());
-    }
-  }
-
-  static bool savesHandle(const StoreInst &store) {
-    return ir::isCallTo(*store.getValueOperand(), "accord_enter");
-  }
-
-  static bool belongsToConstruct(const Instruction &instruction) {
-    return fillsRecord(instruction) ||
-           (onlyComputes(instruction) && all_of(instruction.users(), [&](const User *user) {
-              return regionCalledBy(*user) ||
-                     cast<Instruction>(user)->getParent() == instruction.getParent();
-            }));
-  }
-
-  static Instruction *following(Instruction &instruction) {
-    Instruction *next = instruction.getNextNode();
-    while (next && next->isTerminator()) {
-      BasicBlock *block = next->getParent()->getSingleSuccessor();
-      next = block && block->getSinglePredecessor() ? &block->front() : nullptr;
-    }
-    return next;
-  }
-
-  SmallVector<Instruction *> code;
-  /// The length of the code up to the end of each construct.
-  SmallVector<size_t> ends;
-};
 
 /// Runs through a stretch of the host's code, and writes what it does in two places: what the host
 /// can know beforehand in one block, and the rest in the block that becomes the joined region.
@@ -190,7 +77,7 @@ public:
     outline(handle, done.GetInsertBlock(), original);
     JoinedRegion region{joined, Assumption(/*isAllowed=*/true)};
     region.assumption.use();
-    return mergePrologues(region.assumption) ? std::optional(region) : std::nullopt;
+    return mergePrologues(*joined, region.assumption) ? std::optional(region) : std::nullopt;
   }
 
   [[nodiscard]] bool readsAhead() const { return !readAhead.empty(); }
@@ -210,7 +97,7 @@ public:
       if (instruction->isLifetimeStartOrEnd())
         scoped.insert(cast<AllocaInst>(instruction->getOperand(0)));
     for (AllocaInst *variable : scoped)
-      eraseLifetimeMarkers(*variable);
+      ir::eraseLifetimeMarkers(*variable);
   }
 
 private:
@@ -251,8 +138,7 @@ private:
     Value *address = getLoadStorePointerOperand(&instruction);
     if (instruction.isLifetimeStartOrEnd())
       return isa<AllocaInst>(instruction.getOperand(0));
-    if (ir::isCallTo(instruction, "accord_leave_running") ||
-        (store && Stretch::savesHandle(*store)))
+    if (ir::isCallTo(instruction, "accord_leave_running") || (store && savesHandle(*store)))
       return true;
     if (ir::isCallTo(instruction, "accord_enter")) {
       directives.push_back(instruction.getOperand(0));
@@ -340,75 +226,6 @@ private:
     leaveRunning(builder, handle);
   }
 
-  /// Moves an address that the arguments alone give to the prologue.
-  static bool hoist(Value *value, const ir::Prologue &prologue) {
-    if (prologue.knows(value))
-      return true;
-    auto *instruction = cast<Instruction>(value);
-    if (isa<LoadInst>(instruction) || !onlyComputes(*instruction) ||
-        !all_of(instruction->operand_values(), [&](Value *each) { return hoist(each, prologue); }))
-      return false;
-    instruction->moveBefore(prologue.end()->getIterator());
-    return true;
-  }
-
-  /// What one construct was promised, by `restrict` for one, need not hold across several.
-  bool mergePrologues(Assumption &assumption) {
-    constexpr unsigned kinds = Root::Variable | Root::Scalar | Root::OnDevice | Root::Named;
-    const ir::Prologue prologue(*joined);
-    const SmallVector<Root, 8> reads = Root::allIn(*joined);
-    SmallVector<Instruction *> parts;
-    copy_if(make_pointer_range(instructions(*joined)), std::back_inserter(parts),
-            [](Instruction *each) { return regionCalledBy(*each); });
-    for (Instruction *call : parts)
-      if (InlineFunctionInfo unused;
-          !InlineFunction(cast<CallInst>(*call), unused, false, nullptr, /*InsertLifetime=*/false)
-               .isSuccess())
-        return false;
-    for (CallInst *marker : ir::markersIn(*joined, ir::Marker::Prologue))
-      if (marker != prologue.end())
-        marker->eraseFromParent();
-
-    DenseMap<std::tuple<Value *, Value *, unsigned>, CallInst *> merged;
-    for (const Root root : Root::allIn(*joined)) {
-      if (prologue.knows(root.address()))
-        continue;
-      Value *replacement = root.host();
-      if (!isa<AllocaInst>(replacement)) {
-        if (!hoist(root.host(), prologue) || !hoist(root.bytes(), prologue))
-          return false;
-        CallInst *&shared = merged[{root.host(), root.bytes(), root.flags() & kinds}];
-        const bool isInClause =
-            root.is(Root::InDataClause) && (!shared || Root::from(shared)->is(Root::InDataClause));
-        IRBuilder<> builder(prologue.end());
-        const Root fresh = Root::create(
-            builder, root.host(), root.bytes(),
-            (root.flags() & kinds) | (isInClause ? Root::InDataClause : 0), root.name());
-        if (CallInst *old = std::exchange(shared, fresh.address()))
-          replace(old, shared);
-        replacement = shared;
-      }
-      replace(root.address(), replacement);
-    }
-    for (const Root read : reads)
-      assumption.noteRead(read, 0, cast<ConstantInt>(read.bytes())->getSExtValue());
-    return none_of(reads, [&](Root read) { return isAssigned(read.host()); });
-  }
-
-  static void replace(Instruction *old, Value *fresh) {
-    old->replaceAllUsesWith(fresh);
-    old->eraseFromParent();
-  }
-
-  /// Such a variable may be kept in a register, where no check at launch would see it change.
-  [[nodiscard]] bool isAssigned(Value *variable) const {
-    return any_of(instructions(*joined), [&](Instruction &instruction) {
-      Value *address = isa<StoreInst>(instruction) ? instruction.getOperand(1) : nullptr;
-      const std::optional<Root> root = address ? Root::from(address) : std::nullopt;
-      return (root ? root->host() : address) == variable;
-    });
-  }
-
   ArrayRef<Instruction *> code;
   const Values &variables;
   Function &function;
@@ -478,7 +295,7 @@ std::vector<JoinedRegion> joinRegions(ArrayRef<Function *> regions,
     if (!joinable.contains(first))
       continue;
     const Values &plain = variables[enter->getFunction()];
-    const Stretch stretch(*enter, joinable, plain);
+    const Stretch stretch = findStretch(*enter, joinable, plain);
     for (size_t count = stretch.ends.size(); count > 1; --count) {
       const ArrayRef<Instruction *> code =
           ArrayRef(stretch.code).take_front(stretch.ends[count - 1]);

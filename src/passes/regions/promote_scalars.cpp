@@ -1,6 +1,7 @@
 #include "passes/regions/promote_scalars.h"
 
 #include "ir/analyses.h"
+#include "ir/instructions.h"
 #include "ir/markers.h"
 #include "ir/optimize.h"
 #include "ir/parallel_loop.h"
@@ -134,9 +135,8 @@ void shareUnchangedSnapshots(Function &region) {
           return other.writes && other.instruction != fill && is_contained(other.objects, copy);
         }))
       continue;
-    for (User *user : make_early_inc_range(copy->users()))
-      if (user == fill || isa<LifetimeIntrinsic>(user))
-        cast<Instruction>(user)->eraseFromParent();
+    fill->eraseFromParent();
+    ir::eraseLifetimeMarkers(*copy);
     copy->replaceAllUsesWith(source->address());
     shareUnchangedSnapshots(region);
     return;

@@ -4,8 +4,9 @@
 
 #pragma once
 
+#include "ir/instructions.h"
+
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 namespace accord::targets::spirv {
@@ -49,21 +50,8 @@ bool bindAtomics(llvm::Function &function);
 /// Removes `freeze` and `unreachable`, and puts each block after those that dominate it.
 void finishFlow(llvm::Function &function);
 
-/// For a step that adds blocks or removes instructions as it goes.
-template <class Kind = llvm::Instruction>
-llvm::SmallVector<Kind *> allOf(llvm::Function &function) {
-  llvm::SmallVector<Kind *> found;
-  for (llvm::Instruction &instruction : instructions(function))
-    if (auto *wanted = llvm::dyn_cast<Kind>(&instruction))
-      found.push_back(wanted);
-  return found;
-}
-
-inline void replace(llvm::Instruction &old, llvm::Value *replacement) {
-  if (!old.use_empty())
-    old.replaceAllUsesWith(replacement);
-  old.eraseFromParent();
-}
+using ir::allOf;
+using ir::replace;
 
 inline bool isNativeInteger(const llvm::Type *type) {
   return type->isIntegerTy() &&
