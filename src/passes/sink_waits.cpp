@@ -11,6 +11,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
@@ -120,12 +121,35 @@ private:
            !cast<CallBase>(instruction).hasFnAttr(Attribute::ReturnsTwice);
   }
 
-  static void relay(CallBase &call) {
-    Function &callee = *call.getCalledFunction();
-    IRBuilder<> builder(&call);
-    call.setCalledOperand(
-        callRuntime(builder, "accord_relay", callee.getType(),
-                    {&callee, &twinsOf(callee, GlobalValue::ExternalWeakLinkage)}));
+  /// A loop may make such calls very often, so it asks the runtime only while a kernel may be
+  /// running, or if the callee has a twin.
+  void relay(Function &function, ArrayRef<Instruction *> calls) const {
+    IRBuilder<> builder(function.getContext());
+    builder.SetInsertPointPastAllocas(&function);
+    Value *hasWaited = createStackSlot(builder, builder.getInt1Ty(), "waited");
+    builder.CreateStore(builder.getFalse(), hasWaited);
+    for (Instruction &instruction : instructions(function))
+      if (mayLeaveRunning(instruction))
+        IRBuilder<>(&instruction).CreateStore(builder.getFalse(), hasWaited);
+
+    for (Instruction *call : calls) {
+      Function *callee = cast<CallBase>(call)->getCalledFunction();
+      Value *twins = &twinsOf(*callee, GlobalValue::ExternalWeakLinkage);
+      BasicBlock *before = call->getParent();
+      builder.SetInsertPoint(call);
+      Value *isNeeded =
+          builder.CreateOr(builder.CreateIsNotNull(twins),
+                           builder.CreateNot(builder.CreateLoad(builder.getInt1Ty(), hasWaited)));
+      Instruction *asking = SplitBlockAndInsertIfThen(isNeeded, call, /*Unreachable=*/false);
+      builder.SetInsertPoint(asking);
+      Value *relayed = callRuntime(builder, "accord_relay", callee->getType(), {callee, twins});
+      builder.CreateStore(builder.CreateIsNull(twins), hasWaited);
+      builder.SetInsertPoint(call);
+      PHINode *chosen = builder.CreatePHI(callee->getType(), 2);
+      chosen->addIncoming(callee, before);
+      chosen->addIncoming(relayed, asking->getParent());
+      cast<CallBase>(call)->setCalledOperand(chosen);
+    }
   }
 
   bool couldTell(const Instruction &instruction) {
@@ -238,8 +262,8 @@ private:
         if (at->isTerminator())
           goOnAfter(*at);
       }
-    for (Instruction *call : relayed)
-      relay(*cast<CallBase>(call));
+    if (!relayed.empty())
+      relay(function, relayed.getArrayRef());
     for (Instruction *wait : waits) {
       CallInst *tail =
           isa<ReturnInst>(wait) ? wait->getParent()->getTerminatingMustTailCall() : nullptr;

@@ -88,9 +88,16 @@ void insideData(int *a) {
 }
 
 // A loop calls another file's function through its twin, if it has one. The library's have none.
+// Without a twin, it asks the runtime again only after another region.
 // CHECK-LABEL: define {{.*}} @relays(
+// CHECK: store i1 false, ptr [[WAITED:%[0-9]+]]
+// CHECK: store i1 false, ptr [[WAITED]]
+// CHECK-NEXT: @accord_leave_running
+// CHECK: load i1, ptr [[WAITED]]
 // CHECK: [[TWIN:%.*]] = call ptr @accord_relay(ptr @opaque, ptr @opaque.accord_twins)
-// CHECK-NEXT: call void [[TWIN]]()
+// CHECK: store i1 %{{.*}}, ptr [[WAITED]]
+// CHECK: [[CHOSEN:%.*]] = phi ptr [ @opaque, %{{.*}} ], [ [[TWIN]],
+// CHECK-NEXT: call void [[CHOSEN]]()
 // CHECK: call void @accord_catch_up
 // CHECK-NEXT: @puts
 void relays(int *a, int n) {
