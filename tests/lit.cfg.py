@@ -31,8 +31,6 @@ if opencl.is_dir():
     config.available_features.add("opencl")
     config.environment["OCL_ICD_VENDORS"] = str(opencl / "etc/OpenCL/vendors")
     config.environment["POCL_CACHE_DIR"] = str(build / "tests/pocl-cache")
-    # Otherwise PoCL compiles each kernel again for every size of work-group.
-    config.environment["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
     # A PoCL that does not load must fail the tests, not halve them.
     config.environment["ACCORD_TEST_REQUIRE"] = "opencl"
 

@@ -1,8 +1,7 @@
-// By default PoCL compiles a kernel again for a work-group of one thread. Blocks of the device's
-// heap that are used again must not overlap each other or the heap's lists there either.
+// Blocks of the device's heap that are used again overlap neither each other nor the heap's lists.
 // REQUIRES: opencl
 // RUN: accord-cc -O2 %s -o %t
-// RUN: env POCL_WORK_GROUP_SPECIALIZATION=1 ACC_DEVICE_TYPE=opencl %t
+// RUN: env ACC_DEVICE_TYPE=opencl %t
 
 #include <stdlib.h>
 

@@ -75,14 +75,26 @@ BlockLimits blockLimitsOf(Handle device) {
           .sharedBytes = valueOf<uint64_t>(device, deviceLocalMemory)};
 }
 
+/// PoCL compiles a kernel again for each shape of work-group. Where its threads choose between two
+/// barriers, even ones that PoCL itself has put into a loop, it runs the first thread alone and
+/// then loops over the others. For a group that is one thread wide, version 7.1 leaves that loop's
+/// test out, and the first thread runs twice. Its code for any shape is sound, and only the
+/// environment can ask for that.
+void avoidPoclShapes(Handle device) {
+  if (textOf(device, deviceVersion).find("PoCL") != std::string::npos)
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", /*overwrite=*/0);
+}
+
 class OpenClDriver final : public Driver {
 public:
   explicit OpenClDriver(Handle device) : device(device), code(acceptedBy(device)) {}
 
   // The context stays over a shutdown, since the program's heap may be in it.
   void open() override {
-    if (context == nullptr)
-      context = api().createContext.create(nullptr, 1, &device, nullptr, nullptr);
+    if (context != nullptr)
+      return;
+    avoidPoclShapes(device);
+    context = api().createContext.create(nullptr, 1, &device, nullptr, nullptr);
   }
 
   void close() override {
