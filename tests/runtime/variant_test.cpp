@@ -79,24 +79,28 @@ protected:
 
   /// Prints each kernel that runs, with its grid.
   Outcome launch(const Counts &counts, uint64_t teamCount = 0) {
-    return runInChild({{"ACC_DEVICE_TYPE", "nvidia"}, {"ACCORD_MODULE_PATH", folder.path}}, [&] {
-      for (const image::Kernel &each : kernels)
-        machine().kernels[each.name] = {
-            sizeof(Arguments), [&](const stand_in::Grid &grid, const void *arguments) {
-              EXPECT_THAT(static_cast<const abi::Header *>(arguments)->end,
-                          testing::ElementsAreArray(counts));
-              const auto [x, y, z] = grid.blocks;
-              std::printf("%s", each.name.c_str());
-              if (!each.hasShape())
-                return;
-              EXPECT_THAT(grid.threads, ElementsAre(16, 16, 1));
-              std::printf(" %ux%ux%u", x, y, z);
-            }};
-      Kernel kernel(kernels);
-      abi::Launch record = over(counts);
-      record.teamCount = teamCount;
-      Region({Construct::Compute}).launch(kernel, record);
-    });
+    return runInChild({{"ACC_DEVICE_TYPE", "nvidia"},
+                       {"ACCORD_MODULE_PATH", folder.path},
+                       {"NV_ACC_NOTIFY", notify}},
+                      [&] {
+                        for (const image::Kernel &each : kernels)
+                          machine().kernels[each.name] = {
+                              sizeof(Arguments),
+                              [&](const stand_in::Grid &grid, const void *arguments) {
+                                EXPECT_THAT(static_cast<const abi::Header *>(arguments)->end,
+                                            testing::ElementsAreArray(counts));
+                                const auto [x, y, z] = grid.blocks;
+                                std::printf("%s", each.name.c_str());
+                                if (!each.hasShape())
+                                  return;
+                                EXPECT_THAT(grid.threads, ElementsAre(16, 16, 1));
+                                std::printf(" %ux%ux%u", x, y, z);
+                              }};
+                        Kernel kernel(kernels);
+                        abi::Launch record = over(counts);
+                        record.teamCount = teamCount;
+                        Region({Construct::Compute}).launch(kernel, record);
+                      });
   }
 
   std::string chosenFor(const Counts &counts) {
@@ -106,6 +110,7 @@ protected:
   }
 
   Folder folder;
+  std::string notify = "0";
   /// The stand-in has 4 multiprocessors, so the larger tile pays from 4 blocks on.
   std::vector<image::Kernel> kernels = {Kernel::describe("plain"), tile(2, 0), tile(4, 128)};
 };
@@ -116,6 +121,14 @@ TEST_F(Variants, TheLastThatSuitsIsLaunchedOnce) {
   EXPECT_EQ(chosenFor({193, 64, 1}), "tile4 4x1x1");
   EXPECT_EQ(chosenFor({100, 130, 7}), "tile4 2x3x7");
   EXPECT_EQ(chosenFor({0, 1000, 1}), "");
+}
+
+TEST_F(Variants, OnlyTheOneThatRunsIsLoaded) {
+  notify = "32";
+  EXPECT_THAT(launch({256, 256, 1}).err,
+              testing::AllOf(testing::HasSubstr("load tile4"),
+                             testing::Not(testing::HasSubstr("load tile2")),
+                             testing::Not(testing::HasSubstr("load plain"))));
 }
 
 TEST_F(Variants, TeamsAreDroppedWhenTheirLoopIsShort) {

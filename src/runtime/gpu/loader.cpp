@@ -9,33 +9,47 @@ namespace accord::runtime {
 
 std::pair<const image::Kernel *, Function> Loader::choose(const CompiledFile &file,
                                                           const abi::Launch &launch) {
-  const Function plain = function(file, launch.kernel);
-  uint64_t best = launch.kernel;
-  for (uint64_t next = file.kernel(best).variant; next != 0 && plain.limits.hasWarps;
-       next = file.kernel(next).variant)
-    if (file.kernel(next).hasShape()
-            ? suitsVariant(file.kernel(next), launch, plain.limits)
-            : !needsTeams(file.kernel(launch.kernel).flags, launch, plain.limits))
-      best = next;
+  uint64_t best = choiceFor(file, launch);
   // Code that the user supplied is not passed over for the program's own.
-  if (const Function variant = function(file, best);
-      variant.isFromRepository || !plain.isFromRepository)
-    return {&file.kernel(best), variant};
-  return {&file.kernel(launch.kernel), plain};
+  if (best != launch.kernel && known(file, launch.kernel).isFromRepository &&
+      !known(file, best).isFromRepository)
+    best = launch.kernel;
+  return {&file.kernel(best), function(file, best)};
 }
 
-Function Loader::function(const CompiledFile &file, uint64_t kernel) {
+uint64_t Loader::choiceFor(const CompiledFile &file, const abi::Launch &launch) {
+  const image::Kernel &plain = file.kernel(launch.kernel);
+  if (plain.variant == 0 || device.properties.type != DeviceType::Nvidia)
+    return launch.kernel;
+  // Loading may mean compiling, so the plain kernel is loaded only if its own limits matter.
+  const Limits limits = (plain.flags & image::Kernel::Teams) != 0
+                            ? function(file, launch.kernel).limits
+                            : Limits{.units = device.properties.processors};
+  uint64_t best = launch.kernel;
+  for (uint64_t next = plain.variant; next != 0; next = file.kernel(next).variant)
+    if (file.kernel(next).hasShape() ? suitsVariant(file.kernel(next), launch, limits)
+                                     : !needsTeams(plain.flags, launch, limits))
+      best = next;
+  return best;
+}
+
+Function &Loader::known(const CompiledFile &file, uint64_t kernel) {
   if (file.number >= loaded.size())
     loaded.resize(file.number + 1);
-  std::vector<Function> &functions = loaded[file.number];
+  std::vector<std::optional<Function>> &functions = loaded[file.number];
   functions.resize(file.reader.index().kernels.size());
-  Function &function = functions[kernel];
-  if (function.handle == nullptr) [[unlikely]] {
+  std::optional<Function> &function = functions[kernel];
+  if (!function) [[unlikely]] {
     function = loadFromRepository(file.kernel(kernel));
-    function.isFromRepository = function.handle != nullptr;
-    if (function.handle == nullptr)
-      function = loadFromImage(file, kernel);
+    function->isFromRepository = function->handle != nullptr;
   }
+  return *function;
+}
+
+const Function &Loader::function(const CompiledFile &file, uint64_t kernel) {
+  Function &function = known(file, kernel);
+  if (function.handle == nullptr) [[unlikely]]
+    function = loadFromImage(file, kernel);
   return function;
 }
 

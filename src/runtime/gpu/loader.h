@@ -6,6 +6,7 @@
 #include "runtime/gpu/driver.h"
 #include "runtime/modules/compiled_file.h"
 
+#include <optional>
 #include <vector>
 
 namespace accord::runtime {
@@ -19,7 +20,11 @@ public:
                                                     const abi::Launch &launch);
 
 private:
-  Function function(const CompiledFile &file, uint64_t kernel);
+  uint64_t choiceFor(const CompiledFile &file, const abi::Launch &launch);
+  /// It has no handle if the user has no module for the kernel, and the program's is not loaded
+  /// yet.
+  Function &known(const CompiledFile &file, uint64_t kernel);
+  const Function &function(const CompiledFile &file, uint64_t kernel);
   Function loadFromRepository(const image::Kernel &kernel);
   Function loadFromImage(const CompiledFile &file, uint64_t index);
   Function load(const image::Kernel &kernel, const image::Code &code, std::string_view module,
@@ -28,7 +33,7 @@ private:
   Driver &driver;
   const Device &device;
   /// By file, then by kernel.
-  std::vector<std::vector<Function>> loaded;
+  std::vector<std::vector<std::optional<Function>>> loaded;
   bool hasWarnedOfRejection = false;
 };
 
