@@ -22,3 +22,32 @@ void find(const float *values, int n, int *position) {
     *position = best.position;
   }
 }
+
+// A test of two parts stays a branch, after which only the chosen address is known.
+// CHECK: define
+// CHECK-NOT: {{alloca|shl .*i64|lshr .*i64}}
+// CHECK: ret void
+void findAllowed(const float *values, const int *allowed, int n, int *position) {
+#pragma acc serial
+  {
+    Found best = {values[0], 0};
+    for (int i = 1; i < n; i++) {
+      const Found own = {values[i], i};
+      best = allowed[i] && values[i + 1] < best.value ? own : best;
+    }
+    *position = best.position;
+  }
+}
+
+// CHECK: define
+// CHECK-NOT: alloca
+// CHECK: ret void
+void findInMemory(const float *values, const Found *all, int n, int *position) {
+#pragma acc serial
+  {
+    Found best = {values[0], 0};
+    for (int i = 1; i < n; i++)
+      best = values[i] < best.value ? all[i] : best;
+    *position = best.position;
+  }
+}

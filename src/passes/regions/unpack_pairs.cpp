@@ -1,5 +1,6 @@
 #include "passes/regions/unpack_pairs.h"
 
+#include "ir/instructions.h"
 #include "ir/optimize.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -7,6 +8,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <array>
 
@@ -26,6 +28,43 @@ bool isMerge(const Value *value) {
 bool choosesVariable(const Instruction &instruction) {
   return isa<PHINode, SelectInst>(instruction) &&
          any_of(instruction.operand_values(), IsaPred<AllocaInst>);
+}
+
+/// Whether the load reads the whole of a struct that was chosen just before.
+bool readsChosenPair(const LoadInst *load) {
+  const auto *choice = dyn_cast<Instruction>(load->getPointerOperand());
+  return load->isSimple() && load->getType()->isIntegerTy(2 * halfBits) && choice &&
+         choosesVariable(*choice) && choice->hasOneUse() &&
+         choice->getParent() == load->getParent() &&
+         none_of(make_range(choice->getIterator(), load->getIterator()),
+                 std::mem_fn(&Instruction::mayHaveSideEffects));
+}
+
+/// Chooses between the values and not the addresses. SROA does that only for a lone number.
+void loadBeforeChoosing(LoadInst &load) {
+  auto *choice = cast<Instruction>(load.getPointerOperand());
+  SmallVector<std::pair<Value *, BasicBlock *>> ways;
+  if (auto *phi = dyn_cast<PHINode>(choice)) {
+    for (BasicBlock *from : SmallSetVector<BasicBlock *, 4>(from_range, phi->blocks())) {
+      BasicBlock *edge = SplitBlockPredecessors(phi->getParent(), from, ".chosen");
+      ways.emplace_back(phi->getIncomingValueForBlock(edge), edge);
+    }
+  } else {
+    Instruction *ifTrue = nullptr;
+    Instruction *ifFalse = nullptr;
+    SplitBlockAndInsertIfThenElse(choice->getOperand(0), &load, &ifTrue, &ifFalse);
+    ways = {{choice->getOperand(1), ifTrue->getParent()},
+            {choice->getOperand(2), ifFalse->getParent()}};
+  }
+  PHINode *value = PHINode::Create(load.getType(), ways.size(), "", load.getParent()->begin());
+  for (auto [address, block] : ways) {
+    Instruction *copy = load.clone();
+    copy->setOperand(0, address);
+    copy->insertBefore(block->getTerminator()->getIterator());
+    value->addIncoming(copy, block);
+  }
+  ir::replace(load, value);
+  choice->eraseFromParent();
 }
 
 bool isPacked(Value *value) {
@@ -92,6 +131,13 @@ void unpackPairs(Function &function) {
   if (any_of(instructions(function), choosesVariable)) {
     ir::runPasses(function,
                   "gvn<no-pre;no-load-pre>,simplifycfg,sroa,instcombine<no-verify-fixpoint>");
+    ir::simplify(function);
+  }
+  if (const SmallVector<LoadInst *> loads = ir::allOf<LoadInst>(function, readsChosenPair);
+      !loads.empty()) {
+    for (LoadInst *load : loads)
+      if (readsChosenPair(load))
+        loadBeforeChoosing(*load);
     ir::simplify(function);
   }
   const SmallSetVector<Instruction *, 16> merges = mergesOfPairs(function);
