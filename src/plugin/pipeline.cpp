@@ -71,7 +71,7 @@ bool plan(Function &region, Assumption &assumption, const Steps &steps, ir::Repo
   if (!region.hasFnAttribute(ir::gridAttribute)) {
     steps.run("count", region, [&] { countLoops(region, assumption, reporter); });
     steps.run("choose", region, [&] { chooseParallelLoops(region, assumption, reporter); });
-    steps.run("privatize", region, [&] { privatizeArrays(region); });
+    steps.run("privatize", region, [&] { privatizeArrays(region, reporter); });
     steps.run("fuse", region, [&] { saves |= fuseLoops(region, assumption, reporter); });
     steps.run("map", region, [&] { mapLoops(region, assumption, reporter); });
     steps.run("keep", region, [&] { saves |= keepResultsOnDevice(region); });

@@ -1,5 +1,7 @@
 #include "targets/tallies.h"
 
+#include "ir/tally.h"
+
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
@@ -43,10 +45,9 @@ uint64_t reachOf(const AtomicRMWInst &addition, const Value *counters) {
 SmallVector<Tally, 1> findTallies(Function &kernel) {
   MapVector<Value *, Tally> found;
   for (Instruction &instruction : instructions(kernel)) {
-    auto *addition = dyn_cast<AtomicRMWInst>(&instruction);
-    if (!addition || addition->getOperation() != AtomicRMWInst::Add || !addition->use_empty() ||
-        addition->getType()->getIntegerBitWidth() < 32)
+    if (!ir::onlyCounts(instruction) || instruction.hasMetadata(ir::urgentMetadata))
       continue;
+    auto *addition = cast<AtomicRMWInst>(&instruction);
     auto *counters = dyn_cast<LoadInst>(getUnderlyingObject(addition->getPointerOperand(), 0));
     if (!counters || getUnderlyingObject(counters->getPointerOperand()) != kernel.getArg(1))
       continue;

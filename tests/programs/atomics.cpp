@@ -179,3 +179,14 @@ TEST(counterPrivateToAGang) {
   }
   CHECK_EACH(g, 20, out[g], g + 300);
 }
+
+TEST(counterIsReadUnderAnotherName) {
+  int *counts = counting(1000), *same = counts + opaque(0), *seen = ZEROS(int, 1000);
+#pragma acc parallel loop copy(counts[0 : 1000]) copyout(seen[0 : 1000])
+  for (int i = 0; i < 1000; i++) {
+#pragma acc atomic
+    counts[i] += 2;
+    seen[i] = same[i];
+  }
+  CHECK_EACH(i, 1000, seen[i], i + 2);
+}

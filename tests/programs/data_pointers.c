@@ -232,3 +232,20 @@ TEST(packedStructsBitFieldsAndUnions) {
   CHECK_EACH(i, 33, items[i].high, 100 * i);
   CHECK_EACH(i, 33, items[i].number.bits, 0x3F800000);
 }
+
+TEST(structOfOnePointerIsAssignedInTheRegion) {
+  int *a = counting(10), *b = ZEROS(int, 10), first = opaque(0);
+  struct {
+    struct {
+      int *values;
+    } views[2];
+  } both = {{{a}, {b}}};
+#pragma acc serial copyin(both) copy(both.views[0].values[0 : 10], both.views[1].values[0 : 10])
+  {
+    both.views[first] = both.views[1 - first];
+    for (int i = 0; i < 10; i++)
+      both.views[0].values[i] = -1;
+  }
+  CHECK_EACH(i, 10, a[i], i);
+  CHECK_EACH(i, 10, b[i], -1);
+}

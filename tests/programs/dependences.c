@@ -204,3 +204,14 @@ TEST(independentOverridesDoubt) {
     a[N - 1 - index[i]] = i;
   CHECK_EACH(i, N, a[i], N - 1 - i);
 }
+
+TEST(guardProtectsOnlyOneOfTwoLikeStatements) {
+  int *a = counting(2 * N), *b = counting(2 * N), distance = opaque(3);
+#pragma acc kernels copy(a[0 : 2 * N], b[0 : 2 * N])
+  for (int i = 0; i < N; i++) {
+    if (i < distance)
+      a[i + distance] = a[i] + 1;
+    b[i + distance] = b[i] + 1;
+  }
+  CHECK_EACH(i, N, b[i], i % distance + i / distance);
+}

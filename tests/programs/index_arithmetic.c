@@ -50,3 +50,22 @@ TEST(rowsThatOverlap) {
       a[i * n + j] = 3 * a[i * n + j] + i;
   CHECK_EACH(i, size, a[i], expected[i]);
 }
+
+TEST(negativeDivisors) {
+  int n = opaque(10000), by = opaque(-2), modulus = opaque(-2000), *sum = ZEROS(int, n);
+  int *a = counting(2 * n) + n, *b = counting(2 * n) + n;
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    sum[i] = a[i / by] + b[(i - 3000) % modulus];
+  CHECK_EACH(i, n, sum[i], 2 * n + i / by + (i - 3000) % modulus);
+}
+
+TEST(indexInTheLowHalfOfAKey) {
+  int n = opaque(1000), *sum = ZEROS(int, n);
+  int *a = counting(2 * n), *b = counting(2 * n), *c = counting(2 * n);
+  long key = ((long)opaque(7) << 32) + 5;
+#pragma acc parallel loop
+  for (long i = 0; i < n; i++)
+    sum[i] = a[(key & 0xffffffff) + i] + b[(int)key + i] + c[(unsigned)(key + i)];
+  CHECK_EACH(i, n, sum[i], 3 * (i + 5));
+}

@@ -34,3 +34,19 @@ TEST(oneLaneWritesAScalarOfItsGang) {
   }
   CHECK_EACH(i, 60, found[i], 7 * i < 400 ? 7 * i : -1);
 }
+
+TEST(arrayOfTheRegionIsUpdatedThroughAnIndex) {
+  int *order = counting(64), *result = ZEROS(int, 64);
+#pragma acc kernels copyin(order[0 : 64]) copyout(result[0 : 64])
+  {
+    int own[64];
+    for (int i = 0; i < 64; i++)
+      own[i] = i;
+#pragma acc loop independent
+    for (int i = 0; i < 64; i++)
+      own[order[i]] += 5;
+    for (int i = 0; i < 64; i++)
+      result[i] = own[i];
+  }
+  CHECK_EACH(i, 64, result[i], i + 5);
+}

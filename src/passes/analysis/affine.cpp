@@ -82,9 +82,10 @@ const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
     return sum(evolution.getMinusSCEV(constant(-1), term(a)));
   // These are how InstCombine writes a 64-bit index that passed through an `int` or an `unsigned`.
   if (bits == 64 &&
-      (match(&instruction, m_AShr(m_Shl(m_Value(a), m_SpecificInt(32)), m_SpecificInt(32))) ||
-       match(&instruction, m_And(m_Value(a), m_SpecificInt(0xffffffff)))))
-    return of(a);
+      match(&instruction, m_AShr(m_Shl(m_Value(a), m_SpecificInt(32)), m_SpecificInt(32))))
+    return lowHalf(of(a), /*isSigned=*/true);
+  if (bits == 64 && match(&instruction, m_And(m_Value(a), m_SpecificInt(0xffffffff))))
+    return lowHalf(of(a), /*isSigned=*/false);
   if (match(&instruction, m_Shl(m_Value(a), m_ConstantInt(shift))) && shift < 32)
     return evolution.getMulExpr(term(a), constant(int64_t{1} << shift));
   if (match(&instruction, m_SExtLike(m_Value(a))) || match(&instruction, m_PtrToInt(m_Value(a))))
@@ -93,7 +94,7 @@ const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
     return of(a, false);
   if (match(&instruction, m_Trunc(m_Value(a))) && isa<Instruction>(a) &&
       analyses.loops.getLoopFor(cast<Instruction>(a)->getParent()))
-    return of(a, isSigned);
+    return bits == 32 ? lowHalf(of(a, isSigned), isSigned) : of(a, isSigned);
   if (auto *extreme = dyn_cast<MinMaxIntrinsic>(&instruction);
       extreme && (extreme->isSigned() || bits < 64)) {
     const SCEV *left = of(extreme->getLHS(), extreme->isSigned());
@@ -123,6 +124,23 @@ const SCEV *Affine::asOffset(const SCEV *formula, Type *type) {
   const SCEV *margin = constant(int64_t{1} << (type->getIntegerBitWidth() - 4));
   const SCEV *shifted = evolution.getTruncateExpr(evolution.getAddExpr(formula, margin), type);
   return evolution.getMinusSCEV(evolution.getZeroExtendExpr(shifted, margin->getType()), margin);
+}
+
+/// The low 32 bits of a formula. Its steps are trusted not to wrap round, but its first value may
+/// hold a whole 64-bit number, such as a key that packs two indices.
+const SCEV *Affine::lowHalf(const SCEV *formula, bool isSigned) {
+  const SCEV *start = startOf(formula);
+  if (varies(start) || !SCEVExprContains(start, [&](const SCEV *part) {
+        return isa<SCEVUnknown>(part) && evolution.getTypeSizeInBits(part->getType()) > 32;
+      }))
+    return formula;
+  Type *half = Type::getInt32Ty(evolution.getContext());
+  const SCEV *narrow = evolution.getTruncateExpr(start, half);
+  const SCEV *wrapped = isSigned ? evolution.getSignExtendExpr(narrow, start->getType())
+                                 : evolution.getZeroExtendExpr(narrow, start->getType());
+  if (!isSigned && formula != start)
+    wrapped = asOffset(wrapped, half);
+  return evolution.getAddExpr(evolution.getMinusSCEV(formula, start), wrapped);
 }
 
 /// `i - first` starts at 0 however large the two are, so a sum's first value is wrapped as a whole.

@@ -61,6 +61,7 @@ private:
   bool varies(const llvm::Value *value) const;
   bool varies(const llvm::SCEV *formula) const;
   const llvm::SCEV *asOffset(const llvm::SCEV *formula, llvm::Type *type);
+  const llvm::SCEV *lowHalf(const llvm::SCEV *formula, bool isSigned);
   const llvm::SCEV *unsignedSum(const llvm::SCEV *formula, llvm::Type *type);
   const llvm::SCEV *unsignedTerm(llvm::Value *term, const llvm::Instruction &operation);
   const llvm::SCEV *recurrenceOf(llvm::PHINode &phi, const llvm::SCEV *start);

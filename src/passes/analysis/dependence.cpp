@@ -14,10 +14,12 @@
 #include "passes/analysis/dependence.h"
 
 #include "image/abi.h"
+#include "ir/pointer_names.h"
 #include "ir/source.h"
 #include "passes/runtime_calls.h"
 
 #include <llvm/Analysis/DependenceAnalysis.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <set>
@@ -34,6 +36,12 @@ struct Subscript {
   const Access *access;
   Affine::Address address;
   const SCEV *bytes;
+
+  /// What a proof about it rests on. The tests on the way to its block narrow its range.
+  using Key = std::tuple<const SCEV *, const SCEV *, const BasicBlock *>;
+  [[nodiscard]] Key key() const {
+    return {address.offset, bytes, access->instruction->getParent()};
+  }
 };
 
 /// Formulas of the prologue. The claim that they stand for holds if none is negative.
@@ -124,8 +132,7 @@ private:
     const Subscript b = subscriptOf(other);
     if (a.address.base != b.address.base || !loop.isLoopInvariant(a.address.base))
       return compareObjects(write, other);
-    if (!compared.insert({a.address.offset, a.bytes, b.address.offset, b.bytes}).second ||
-        areApartInOneArray(a, b))
+    if (!compared.insert({a.key(), b.key()}).second || areApartInOneArray(a, b))
       return std::nullopt;
     return explain::message(Id::LoopDependsOnItself, nameOf(a.address.base));
   }
@@ -319,7 +326,7 @@ private:
   /// A loop that stays in order must not make the region rely on anything.
   Assumption tentative{assumption.isAllowed()};
   DependenceInfo dependences;
-  DenseSet<std::tuple<const SCEV *, const SCEV *, const SCEV *, const SCEV *>> compared;
+  DenseSet<std::pair<Subscript::Key, Subscript::Key>> compared;
   using LaunchCheck = std::pair<std::vector<Margins>, Margins>;
   SetVector<LaunchCheck, std::vector<LaunchCheck>, std::set<LaunchCheck>> launchChecks;
 };
@@ -354,10 +361,16 @@ std::string nameOf(Value *object) {
   for (Value *origin : objectsOf(object)) {
     if (const std::optional<ir::Root> root = ir::Root::from(origin))
       return root->name().str();
-    if (auto *load = dyn_cast<LoadInst>(origin))
-      for (Value *holder : objectsOf(load->getPointerOperand()))
-        if (const std::optional<ir::Root> root = ir::Root::from(holder))
-          return explain::phrase(Id::PointerInside, root->name().str());
+    auto *load = dyn_cast<LoadInst>(origin);
+    if (!load)
+      continue;
+    int64_t offset = 0;
+    const Value *base =
+        GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout());
+    for (Value *holder : objectsOf(load->getPointerOperand()))
+      if (const std::optional<ir::Root> root = ir::Root::from(holder))
+        return holder == base ? ir::nameOfPointerIn(*root, offset)
+                              : explain::phrase(Id::PointerInside, root->name().str());
   }
   return explain::phrase(Id::LocalArray);
 }

@@ -195,15 +195,26 @@ const SCEV *Extremes::ofOpaque(Value *value, bool isSigned, Side side, const Loo
                      side);
   const SCEV *zero = affine.constant(0);
   const SCEV *one = affine.constant(1);
-  if (match(value, m_IRem(m_Value(a), m_Value(b)))) {
+  // The greatest magnitude.
+  const auto sizeOf = [&](Value *part) -> const SCEV * {
+    const SCEV *least = of(affine.of(part), Side::Least, scope);
+    return outermost({least ? evolution.getNegativeSCEV(least) : nullptr,
+                      of(affine.of(part), Side::Greatest, scope)},
+                     Side::Greatest);
+  };
+  if (match(value, m_URem(m_Value(), m_Value(b)))) {
     const SCEV *divisor = extreme(b, Side::Greatest);
     if (!divisor)
       return nullptr;
-    const SCEV *below = evolution.getMinusSCEV(divisor, one);
-    if (match(value, m_URem(m_Value(), m_Value())))
-      return side == Side::Least ? zero : below;
+    return side == Side::Least ? zero : evolution.getMinusSCEV(divisor, one);
+  }
+  if (match(value, m_SRem(m_Value(a), m_Value(b)))) {
+    const SCEV *divisor = sizeOf(b);
+    if (!divisor)
+      return nullptr;
     // A remainder has its dividend's sign, and is no further from zero.
-    const SCEV *limit = side == Side::Least ? evolution.getNegativeSCEV(below) : below;
+    const SCEV *limit = side == Side::Least ? evolution.getMinusSCEV(one, divisor)
+                                            : evolution.getMinusSCEV(divisor, one);
     const SCEV *dividend = extreme(a, side);
     return dividend ? outermost({outermost({limit, dividend}, opposite(side)), zero}, side) : limit;
   }
@@ -234,12 +245,25 @@ const SCEV *Extremes::ofOpaque(Value *value, bool isSigned, Side side, const Loo
     return nullptr;
   const SCEV *quotient = evolution.getUDivExpr(evolution.getSMaxExpr(dividend, zero),
                                                evolution.getSMaxExpr(forPositive, one));
-  if (side == Side::Greatest)
+  if (side == Side::Least)
+    quotient = evolution.getMinusSCEV(
+        quotient,
+        evolution.getUDivCeilSCEV(evolution.getSMaxExpr(evolution.getNegativeSCEV(dividend), zero),
+                                  evolution.getSMaxExpr(forNegative, one)));
+  if (!match(value, m_SDiv(m_Value(), m_Value())))
     return quotient;
-  return evolution.getMinusSCEV(
-      quotient,
-      evolution.getUDivCeilSCEV(evolution.getSMaxExpr(evolution.getNegativeSCEV(dividend), zero),
-                                evolution.getSMaxExpr(forNegative, one)));
+
+  // A divisor that may be negative turns the range round. Only the dividend's size bounds it then.
+  const SCEV *leastDivisor = of(affine.of(b), Side::Least, scope);
+  if (leastDivisor && evolution.isKnownNonNegative(leastDivisor))
+    return quotient;
+  const SCEV *size = sizeOf(a);
+  if (!leastDivisor || !size)
+    return nullptr;
+  const SCEV *mayTurn = evolution.getSMinExpr(
+      one, evolution.getSMaxExpr(zero, evolution.getNegativeSCEV(leastDivisor)));
+  return evolution.getAddExpr(
+      quotient, evolution.getMulExpr(mayTurn, size, affine.constant(side == Side::Least ? -2 : 2)));
 }
 
 const SCEV *Extremes::of(const SCEV *formula, Side side, const Loop *scope) {

@@ -2,6 +2,7 @@
 
 #include "ir/analyses.h"
 #include "ir/parallel_loop.h"
+#include "ir/tally.h"
 #include "ir/threads.h"
 #include "passes/analysis/affine.h"
 
@@ -43,6 +44,21 @@ void relyWhereItHelps(ArrayRef<Access> accesses, ir::Analyses &analyses, Assumpt
       if (!assumption.isUsed() && write.writes && !read.writes && soleRoot(write) &&
           soleRoot(read) && mayFollow(*write.instruction, *read.instruction, analyses))
         assumption.keepsApart(analyses.aliases, write, read);
+}
+
+/// A target may put additions to counters off until the kernel ends, if no iteration could tell.
+void markUrgentAdditions(ArrayRef<Access> accesses, ir::Analyses &analyses,
+                         Assumption &assumption) {
+  for (const Access &addition : accesses) {
+    const auto couldTell = [&](const Access &other) {
+      return !ir::onlyCounts(*other.instruction) && !ir::isAnyMarker(other.instruction) &&
+             mayFollow(*addition.instruction, *other.instruction, analyses) &&
+             !assumption.keepsObjectsApart(addition, other);
+    };
+    if (ir::onlyCounts(*addition.instruction) && any_of(accesses, couldTell))
+      addition.instruction->setMetadata(ir::urgentMetadata,
+                                        MDNode::get(addition.instruction->getContext(), {}));
+  }
 }
 
 /// In a grid's kernel it is the GPU's assembler that moves loads ahead of stores, and it knows
@@ -162,6 +178,7 @@ void annotateAliases(Function &region, Assumption &assumption) {
     if (!loop.parent()) {
       kernels.push_back(accessesIn(ir::blocksOf(loop.loop()).getArrayRef()));
       relyWhereItHelps(kernels.back(), analyses, assumption);
+      markUrgentAdditions(kernels.back(), analyses, assumption);
       areAllTrusted &= loop.mode() == ir::LoopMode::Independent;
     }
   // An odd address must not cost a loop its parallelism.

@@ -7,8 +7,8 @@
 
 namespace accord::passes {
 
-/// Relies on `assumption` only if some kernel reads after it writes: otherwise nothing is gained by
-/// having two versions of the region.
+/// Relies on `assumption` only if some kernel reads after it writes, or goes on after adding to a
+/// counter: otherwise nothing is gained by having two versions of the region.
 void annotateAliases(llvm::Function &region, Assumption &assumption);
 
 } // namespace accord::passes

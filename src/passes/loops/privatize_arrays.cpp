@@ -1,7 +1,10 @@
 #include "passes/loops/privatize_arrays.h"
 
 #include "ir/instructions.h"
+#include "ir/source.h"
 #include "passes/analysis/dependence.h"
+
+#include <llvm/Analysis/CFG.h>
 
 using namespace llvm;
 
@@ -32,26 +35,110 @@ void sinkUsersOf(Instruction &address) {
   }
 }
 
-/// Whether the iterations each fill the array for their own use, and do not share it out.
-bool isScratch(AllocaInst &array, const ir::ParallelLoop &parallel, ArrayRef<Access> accesses,
-               Affine &affine) {
-  const Loop &loop = parallel.loop();
+/// How one outermost loop treats an array of the region.
+struct Usage {
   bool isRead = false;
+  /// Several iterations write the same place, or places that follow no formula.
   bool isWrittenInPlace = false;
   bool isScattered = false;
+  /// Some write moves on with the iteration.
+  bool isWrittenInTurn = false;
+  /// It is updated atomically, or is the target of a reduction.
+  bool isShared = false;
+  /// In each iteration, a write comes before every read.
+  bool isFilledFirst = false;
+
+  /// Whether the iterations may each fill it for their own use, and not share it out.
+  [[nodiscard]] bool mayBeScratch() const {
+    return !isShared && isRead && (isWrittenInPlace || isScattered);
+  }
+
+  [[nodiscard]] bool mustBeScratch() const {
+    return isWrittenInPlace && !isWrittenInTurn && isFilledFirst;
+  }
+};
+
+/// A write in an inner loop counts for all that follows that loop.
+bool comesBefore(const Access &write, const Access &read, const ir::Analyses &analyses) {
+  const Instruction *start = write.instruction;
+  for (const Loop *inner = analyses.loops.getLoopFor(start->getParent());
+       inner && !inner->contains(read.instruction); inner = inner->getParentLoop())
+    start = inner->getHeader()->getTerminator();
+  return start->getParent() == read.instruction->getParent()
+             ? start->comesBefore(read.instruction)
+             : analyses.dominators.dominates(start->getParent(), read.instruction->getParent());
+}
+
+SmallVector<Access> accessesTo(const AllocaInst &array, SmallVector<Access> accesses) {
+  erase_if(accesses, [&](const Access &access) { return !is_contained(access.objects, &array); });
+  return accesses;
+}
+
+Usage usageOf(const AllocaInst &array, const Loop &loop, Affine &affine) {
+  const SmallVector<Access> accesses =
+      accessesTo(array, accessesIn(ir::blocksOf(loop).getArrayRef()));
+  Usage usage;
   for (const Access &access : accesses) {
-    if (!is_contained(access.objects, &array))
-      continue;
-    if (access.instruction->isAtomic() || access.instruction->getParent() == loop.getHeader())
-      return false;
-    isRead |= access.reads;
+    usage.isShared |=
+        access.instruction->isAtomic() || access.instruction->getParent() == loop.getHeader();
+    usage.isRead |= access.reads;
     if (access.writes) {
       const SCEV *stride = affine.strideIn(affine.addressOf(access.pointer).offset, loop);
-      isScattered |= !stride;
-      isWrittenInPlace |= stride && stride->isZero();
+      usage.isScattered |= !stride;
+      usage.isWrittenInPlace |= stride && stride->isZero();
+      usage.isWrittenInTurn |= stride && !stride->isZero();
     }
   }
-  return isRead && (isWrittenInPlace || isScattered);
+  usage.isFilledFirst = all_of(accesses, [&](const Access &read) {
+    return !read.reads || any_of(accesses, [&](const Access &write) {
+      return write.writes && comesBefore(write, read, affine.analyses);
+    });
+  });
+  return usage;
+}
+
+/// Whether code that may run after the loop could want what the loop leaves in the array.
+bool isWantedLater(const AllocaInst &array, const ir::ParallelLoop &parallel, Affine &affine) {
+  const ir::Analyses &analyses = affine.analyses;
+  const auto startsAfresh = [&](const Instruction &read) {
+    for (Loop *loop = analyses.loops.getLoopFor(read.getParent()); loop;
+         loop = loop->getParentLoop())
+      if (const std::optional<ir::ParallelLoop> other = ir::ParallelLoop::of(*loop);
+          other && !other->parent()) {
+        const Usage usage = usageOf(array, *loop, affine);
+        return usage.mayBeScratch() && usage.isFilledFirst;
+      }
+    return false;
+  };
+  return any_of(accessesTo(array, accessesIn(*parallel.marker()->getFunction())),
+                [&](const Access &access) {
+                  return access.reads &&
+                         isPotentiallyReachable(parallel.exit(), access.instruction->getParent(),
+                                                nullptr, &analyses.dominators, &analyses.loops) &&
+                         !startsAfresh(*access.instruction);
+                });
+}
+
+/// The arrays that each iteration needs a copy of. Nothing if one may be scratch space and may just
+/// as well be shared out by an index: only running in order is right for both.
+std::optional<SmallVector<AllocaInst *>> scratchArraysOf(const ir::ParallelLoop &parallel,
+                                                         Affine &affine) {
+  const Loop &loop = parallel.loop();
+  SmallSetVector<AllocaInst *, 4> arrays;
+  for (const Access &access : accessesIn(ir::blocksOf(loop).getArrayRef()))
+    for (Value *object : access.objects)
+      if (isa<AllocaInst>(object) && !belongsToIteration(object, loop))
+        arrays.insert(cast<AllocaInst>(object));
+  SmallVector<AllocaInst *> scratch;
+  for (AllocaInst *array : arrays) {
+    const Usage usage = usageOf(*array, loop, affine);
+    if (!usage.mayBeScratch())
+      continue;
+    if (!usage.mustBeScratch() && isWantedLater(*array, parallel, affine))
+      return std::nullopt;
+    scratch.push_back(array);
+  }
+  return scratch;
 }
 
 AllocaInst *giveEachIterationACopy(AllocaInst &array, const ir::ParallelLoop &parallel) {
@@ -72,7 +159,7 @@ void sinkPrivateAddresses(Function &region) {
     sinkUsersOf(*array);
 }
 
-void privatizeArrays(Function &region) {
+void privatizeArrays(Function &region, ir::Reporter &reporter) {
   sinkPrivateAddresses(region);
   ir::Analyses analyses(region);
   Affine affine(analyses);
@@ -81,15 +168,15 @@ void privatizeArrays(Function &region) {
     const bool isOneGangs = loop.levels() != 0 && (loop.levels() & ir::Gang) == 0;
     if (loop.parent() || loop.mode() != ir::LoopMode::Independent || isOneGangs)
       continue;
-    const SmallVector<Access> accesses = accessesIn(ir::blocksOf(loop.loop()).getArrayRef());
-    SmallSetVector<AllocaInst *, 4> arrays;
-    for (const Access &access : accesses)
-      for (Value *object : access.objects)
-        if (isa<AllocaInst>(object) && !belongsToIteration(object, loop.loop()))
-          arrays.insert(cast<AllocaInst>(object));
-    for (AllocaInst *array : arrays)
-      if (isScratch(*array, loop, accesses, affine))
-        copies.emplace_back(array, giveEachIterationACopy(*array, loop), loop.body());
+    const std::optional<SmallVector<AllocaInst *>> scratch = scratchArraysOf(loop, affine);
+    if (!scratch) {
+      reporter.report(ir::locationOf(*loop.marker()),
+                      explain::message(explain::Id::LoopMayShareArray));
+      ir::ParallelLoop::runInOrder(loop.marker());
+      continue;
+    }
+    for (AllocaInst *array : *scratch)
+      copies.emplace_back(array, giveEachIterationACopy(*array, loop), loop.body());
   }
 
   const SmallVector<Access> remaining = accessesIn(region);

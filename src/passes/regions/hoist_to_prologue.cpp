@@ -40,6 +40,14 @@ bool holdsPointer(const LoadInst &load) {
   return load.getType()->isPointerTy() || any_of(load.users(), IsaPred<IntToPtrInst>);
 }
 
+/// The same for a store, whose type is then known to the rules on aliases alone.
+bool copiesPointer(const StoreInst &store) {
+  const MDNode *tag = store.getMetadata(LLVMContext::MD_tbaa);
+  return isa<PtrToIntInst>(store.getValueOperand()) ||
+         (tag && isa<LoadInst>(store.getValueOperand()) &&
+          getLoadStoreType(&store)->isIntegerTy(64));
+}
+
 /// Whether a number helps to form an address or to end a loop.
 bool steers(const Value &number, const LoopInfo &loops, unsigned depth = 6) {
   return depth > 0 && any_of(number.users(), [&](const User *user) {
@@ -112,7 +120,9 @@ private:
     // A pointer is changed only by storing a pointer, or by copying over the object that holds it.
     auto *store = dyn_cast<StoreInst>(write.instruction);
     const bool storesPointer = store && store->getValueOperand()->getType()->isPointerTy();
-    const bool isCopy = isa<CallBase>(write.instruction) && !ir::isAnyMarker(write.instruction);
+    const bool isCopy =
+        store ? copiesPointer(*store)
+              : isa<CallBase>(write.instruction) && !ir::isAnyMarker(write.instruction);
     if (holdsPointer(load) && !storesPointer &&
         !(isCopy && is_contained(write.objects, field.root.address())))
       return true;
