@@ -120,6 +120,15 @@ TEST(pointerAsTheCounter) {
   CHECK_EACH(i, n, a[i], i % 2 ? -i : i);
 }
 
+TEST(pointerThatWalksAnArrayVariable) {
+  static double a[100];
+  int n = opaque(90);
+#pragma acc parallel loop
+  for (double *p = a; p < a + n; p++)
+    *p += 1;
+  CHECK_EACH(i, 100, a[i], i < n);
+}
+
 TEST(twoVariablesAndTwoBounds) {
   int out[60] = {0}, limit = opaque(41);
 #pragma acc parallel loop

@@ -261,6 +261,15 @@ void replaceRoots(Function &region, Value *records, const RootPlaces &places) {
   const ir::Prologue prologue(region);
   IRBuilder<> builder(prologue.end());
   for (const Root root : Root::allIn(region)) {
+    // LLVM puts the cast of a pointer next to the pointer, wherever the number is needed.
+    for (User *user : to_vector(root.address()->users()))
+      if (auto *number = dyn_cast<PtrToIntInst>(user); number && prologue.knows(number)) {
+        Instruction *later = number->clone();
+        later->insertAfter(prologue.end());
+        number->replaceUsesWithIf(later, [&](Use &use) { return !prologue.knows(use.getUser()); });
+        if (later->use_empty())
+          later->eraseFromParent();
+      }
     root.address()->replaceUsesWithIf(root.host(),
                                       [&](Use &use) { return prologue.knows(use.getUser()); });
     Value *device = root.host();
