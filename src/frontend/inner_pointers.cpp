@@ -10,8 +10,9 @@ namespace {
 
 using namespace clang;
 
-/// Keeps the cost of a huge class small, in each construct that uses it.
+// These keep the cost of a huge object small, in each construct that uses it.
 constexpr unsigned mostParts = 512;
+constexpr int64_t mostElements = 4;
 
 std::string nameOf(const LambdaCapture &capture) {
   if (!capture.capturesVariable())
@@ -33,10 +34,18 @@ struct Finder {
   /// `joint` goes between `name` and a member. It is null inside a library's class, such as a
   /// vector, whose members mean nothing to the user.
   void visit(QualType type, int64_t offset, const std::string &name, const char *joint) {
+    if (context.getBaseElementType(type)->isArithmeticType() || ++parts > mostParts)
+      return;
     if (type->isPointerType() || type->isReferenceType())
       pointers.push_back({offset, name});
+    if (const ConstantArrayType *array = context.getAsConstantArrayType(type)) {
+      const QualType element = array->getElementType();
+      for (int64_t i = 0; i < std::min(array->getSExtSize(), mostElements); ++i)
+        visit(element, offset + (i * context.getTypeSizeInChars(element).getQuantity()),
+              name + "[" + std::to_string(i) + "]", ".");
+    }
     const RecordDecl *record = type->getAsRecordDecl();
-    if (record == nullptr || !record->isCompleteDefinition() || ++parts > mostParts)
+    if (record == nullptr || !record->isCompleteDefinition())
       return;
     const ASTRecordLayout &layout = context.getASTRecordLayout(record);
     const auto offsetOf = [&](const FieldDecl *field) {
@@ -76,7 +85,7 @@ std::vector<ir::InnerPointer> innerPointersOf(const ASTContext &context, const E
   const QualType type = variable->getType();
   const QualType object = type->isPointerType() ? type->getPointeeType() : type;
   Finder finder{context};
-  if (object->isRecordType())
+  if (object->isRecordType() || type->isArrayType())
     finder.visit(object, 0, name, type->isPointerType() ? "->" : ".");
   return std::move(finder.pointers);
 }

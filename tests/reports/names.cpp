@@ -24,14 +24,16 @@ void gather(const Mesh *mesh, std::vector<float> &out, int n) {
 }
 
 struct Solver : Mesh {
+  std::vector<float> past[2];
   void clear(int n);
 };
 
 void Solver::clear(int n) {
-  // CHECK: [[@LINE+1]]:{{.*}} `heat` is in no data clause
+  // CHECK-DAG: [[@LINE+2]]:{{.*}} `heat` is in no data clause
+  // CHECK-DAG: [[@LINE+1]]:{{.*}} `past[1]` is in no data clause
 #pragma acc parallel loop
   for (int i = 0; i < n; i++)
-    heat[i] = 0;
+    heat[i] = past[1][i];
 }
 
 void kernels(accord::view<float> total, const float *table, const int *index, int n) {
