@@ -16,6 +16,23 @@ TEST(regionWithNoLoop) {
   CHECK_EQUAL(out[1], 42);
 }
 
+// The address of such a part is a constant, which the code on both sides of the directive has.
+TEST(partOfAGlobalThatTheHostHasJustUsed) {
+  static struct {
+    int first, second, row[20];
+  } all;
+  all.second = 3;
+#pragma acc serial firstprivate(all)
+  all.second = 9;
+  CHECK_EQUAL(all.second, 3);
+
+  int *start = all.row;
+#pragma acc parallel loop copy(all)
+  for (int *p = all.row; p < all.row + 20; p++)
+    *p = 7;
+  CHECK_EACH(i, 20, start[i], 7);
+}
+
 TEST(serialRunsInOrder) {
   int n = opaque(2000), *a = counting(n), last = 0;
 #pragma acc serial loop copy(a[0 : n], last)

@@ -4,7 +4,9 @@
 #include "ir/markers.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -60,6 +62,30 @@ bool liesOutside(const Use &use, Extent extent) {
           *offset >= first->getSExtValue() + bytes->getSExtValue());
 }
 
+/// Turns the constant expressions that hold `globals` into instructions, each next to its one user.
+/// LLVM would share them within a block, even between the two sides of a construct's edge.
+void exposeUses(ArrayRef<Constant *> globals, Function &function) {
+  const DenseSet<Instruction *> old(from_range, make_pointer_range(instructions(function)));
+  if (!convertUsersOfConstantsToInstructions(globals, &function))
+    return;
+  const auto shared = filter_to_vector(make_pointer_range(instructions(function)),
+                                       [&](Instruction *each) { return !old.contains(each); });
+  for (Instruction *step : reverse(shared)) {
+    while (!step->use_empty()) {
+      Use &use = *step->use_begin();
+      Instruction *own = step->clone();
+      if (auto *phi = dyn_cast<PHINode>(use.getUser())) {
+        own->insertBefore(phi->getIncomingBlock(use)->getTerminator()->getIterator());
+        phi->setIncomingValueForBlock(own->getParent(), own);
+      } else {
+        own->insertBefore(cast<Instruction>(use.getUser())->getIterator());
+        use.set(own);
+      }
+    }
+    step->eraseFromParent();
+  }
+}
+
 } // namespace
 
 Site::Site(CallInst *begin, const ir::Directives &directives)
@@ -78,7 +104,8 @@ SmallVector<Site, 4> Site::allIn(Function &function, const ir::Directives &direc
     for (Value *operand : site.marker->args())
       if (auto *global = dyn_cast<GlobalVariable>(getUnderlyingObject(operand)))
         globals.insert(global);
-  convertUsersOfConstantsToInstructions(globals.getArrayRef(), &function);
+  if (!globals.empty())
+    exposeUses(globals.getArrayRef(), function);
   return sites;
 }
 
