@@ -61,6 +61,13 @@ public:
         describer(unit.context, builder, unit.diagnostics) {}
 
   void run() {
+    for (const Reference &reference : construct.references({ClauseName::Reduction})) {
+      const std::optional<Access> access = containerOf(reference.base());
+      // One number of a method's own object says nothing about the arrays beside it.
+      if (access &&
+          (access->path.front() != nullptr || !reference.base()->getType()->isArithmeticType()))
+        reduced.insert(access->path.front());
+    }
     for (const Reference &reference : region.clauses)
       addWritten(reference);
     for (const auto &[declaration, summary] : summarize(region.uses))
@@ -145,6 +152,7 @@ private:
       if (data.path == path)
         (data.clause == ClauseName::DevicePtr ? variable.devicePointer : variable.inDataClause) =
             true;
+    variable.isReduced = reduced.contains(path.front());
     directive.variables.push_back(std::move(variable));
   }
 
@@ -156,6 +164,7 @@ private:
   ObjectDescriber describer;
   llvm::DenseSet<const ValueDecl *> described;
   llvm::DenseSet<const ValueDecl *> inSharingClause;
+  llvm::DenseSet<const ValueDecl *> reduced;
 };
 
 } // namespace

@@ -123,6 +123,9 @@ struct Variable {
   /// A pointer, or an array, that a visible `deviceptr` clause names.
   bool devicePointer = false;
   bool restricted = false;
+  /// A `reduction` of the construct itself names it or a part of it. That stands for a `copy`, even
+  /// under `default(present)`.
+  bool isReduced = false;
   /// In the variable, or in what it points to. Only messages use them, so some may be left out.
   std::vector<InnerPointer> pointers;
 };

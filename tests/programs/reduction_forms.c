@@ -106,6 +106,22 @@ TEST(wholeArrays) {
   CHECK_EACH(k, 6, peaks[k % 3][k % 2], 5994 + k);
 }
 
+TEST(clauseCopiesEvenUnderDefaultPresent) {
+  int whole[4] = {0}, *section = counting(4);
+  struct {
+    int count, sum;
+  } totals = {0, 0};
+#pragma acc parallel loop default(present) reduction(+ : whole, section[1 : 2], totals)
+  for (int i = 0; i < 8; i++) {
+    whole[i % 4]++;
+    section[1 + (i % 2)]++;
+    totals.sum += i;
+  }
+  CHECK_EACH(i, 4, whole[i], 2);
+  CHECK_EACH(i, 4, section[i], i == 1 || i == 2 ? i + 4 : i);
+  CHECK_EQUAL(totals.sum, 28);
+}
+
 TEST(sectionsSizedAtRunTime) {
   for (int length = 1; length < 6000; length *= 17) {
     int *bins = counting(length + 6);

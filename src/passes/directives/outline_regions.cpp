@@ -112,6 +112,7 @@ private:
     const Extent extent = site.extentOf(host, object);
     flags |= (variable.inDataClause ? Root::InDataClause : 0) |
              (variable.devicePointer ? Root::OnDevice : 0);
+    const bool mustBePresent = site.directive().defaultPresent && !variable.isReduced;
     const auto createRoot = [&](Value *start, Value *bytes, unsigned rootFlags) {
       const Root root = Root::create(prologue, start, bytes, rootFlags, object.name);
       ir::namePointersIn(root, variable.pointers);
@@ -123,7 +124,7 @@ private:
       const auto *size = dyn_cast<ConstantInt>(extent.bytes);
       flags |= (object.sections.empty() && !(size && size->isZero()) ? Root::Variable : 0) |
                (isAggregate ? 0 : Root::Scalar) |
-               (isAggregate && site.directive().defaultPresent ? Root::MustBePresent : 0);
+               (isAggregate && mustBePresent ? Root::MustBePresent : 0);
       redirect(statement.blocks, address, createRoot(address, extent.bytes, flags));
       return;
     }
@@ -137,7 +138,7 @@ private:
       if (type->isPointerTy()) {
         flags = (flags & (Root::InDataClause | Root::OnDevice)) |
                 (variable.restricted ? Root::Restricted : 0) |
-                (site.directive().defaultPresent ? Root::MustBePresent : 0);
+                (mustBePresent ? Root::MustBePresent : 0);
         value = createRoot(value, nullptr, flags);
       }
       body.CreateStore(value, copy);
