@@ -13,8 +13,10 @@ inline constexpr const char *urgentMetadata = "accord.urgent";
 /// Whether the instruction adds atomically to a counter, and nothing uses the value that it finds.
 inline bool onlyCounts(const llvm::Instruction &instruction) {
   const auto *addition = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
-  return addition && addition->getOperation() == llvm::AtomicRMWInst::Add &&
-         addition->use_empty() && addition->getType()->getIntegerBitWidth() >= 32;
+  return addition &&
+         (addition->getOperation() == llvm::AtomicRMWInst::Add ||
+          addition->getOperation() == llvm::AtomicRMWInst::FAdd) &&
+         addition->use_empty() && addition->getType()->getScalarSizeInBits() >= 32;
 }
 
 } // namespace accord::ir

@@ -51,7 +51,7 @@ SmallVector<Tally, 1> findTallies(Function &kernel) {
     auto *counters = dyn_cast<LoadInst>(getUnderlyingObject(addition->getPointerOperand(), 0));
     if (!counters || getUnderlyingObject(counters->getPointerOperand()) != kernel.getArg(1))
       continue;
-    auto *type = cast<IntegerType>(addition->getType());
+    Type *type = addition->getType();
     Tally &tally = found.try_emplace(counters, Tally{counters, type, {}, 0}).first->second;
     if (tally.type == type)
       tally.additions.push_back(addition);
@@ -70,14 +70,13 @@ SmallVector<Tally, 1> findTallies(Function &kernel) {
 
 void Tally::redirect(uint64_t kept,
                      function_ref<void(IRBuilderBase &, Value *, Value *)> addNearby) const {
-  const unsigned bytes = type->getBitWidth() / 8;
   for (AtomicRMWInst *addition : additions) {
     IRBuilder<> builder(addition);
     Value *offset =
         builder.CreatePtrDiff(builder.getInt8Ty(), addition->getPointerOperand(), counters);
     // Rotating sends an offset that is not a whole number of counters out of range too.
     Value *index = builder.CreateIntrinsic(Intrinsic::fshr, builder.getInt64Ty(),
-                                           {offset, offset, builder.getInt64(Log2_32(bytes))});
+                                           {offset, offset, builder.getInt64(Log2_32(bytes()))});
     Value *isNearby =
         reach <= kept ? builder.getTrue() : builder.CreateICmpULT(index, builder.getInt64(kept));
     Instruction *nearby = nullptr;
@@ -85,16 +84,25 @@ void Tally::redirect(uint64_t kept,
     SplitBlockAndInsertIfThenElse(isNearby, addition, &nearby, &distant);
     addition->moveBefore(distant->getIterator());
     builder.SetInsertPoint(nearby);
-    addNearby(builder, builder.CreateLShr(offset, Log2_32(bytes), "", /*isExact=*/true),
+    addNearby(builder, builder.CreateLShr(offset, Log2_32(bytes()), "", /*isExact=*/true),
               addition->getValOperand());
   }
 }
 
+Value *Tally::createSum(IRBuilderBase &builder, Value *left, Value *right) const {
+  return type->isIntegerTy() ? builder.CreateAdd(left, right) : builder.CreateFAdd(left, right);
+}
+
+void Tally::emitAtomicAddition(IRBuilderBase &builder, Value *counter, Value *amount) const {
+  builder.CreateAtomicRMW(additions.front()->getOperation(), counter, amount, std::nullopt,
+                          AtomicOrdering::Monotonic);
+}
+
 void Tally::emitFlush(IRBuilderBase &builder, Value *index, Value *amount) const {
+  Value *bits = builder.CreateBitCast(amount, builder.getIntNTy(8 * bytes()));
   builder.SetInsertPoint(SplitBlockAndInsertIfThen(
-      builder.CreateIsNotNull(amount), builder.GetInsertPoint(), /*Unreachable=*/false));
-  builder.CreateAtomicRMW(AtomicRMWInst::Add, builder.CreateGEP(type, counters, index), amount,
-                          std::nullopt, AtomicOrdering::Monotonic);
+      builder.CreateIsNotNull(bits), builder.GetInsertPoint(), /*Unreachable=*/false));
+  emitAtomicAddition(builder, builder.CreateGEP(type, counters, index), amount);
 }
 
 } // namespace accord::targets

@@ -1,6 +1,7 @@
 // A tally is an array of counters that a kernel only adds to, atomically: a histogram. Threads that
 // all add to the same few counters wait for each other, so a target keeps the first counters close
-// to each group of threads, and adds them to the real ones at the end.
+// to each group of threads, and adds them to the real ones at the end. Atomic additions come in no
+// fixed order, so that suits floating-point counters too.
 
 #pragma once
 
@@ -11,10 +12,15 @@ namespace accord::targets {
 struct Tally {
   /// One of the kernel's arguments.
   llvm::Value *counters;
-  llvm::IntegerType *type;
+  llvm::Type *type;
   llvm::SmallVector<llvm::AtomicRMWInst *, 2> additions;
   /// How many counters the additions can reach, as far as the types of their indices tell.
   uint64_t reach;
+
+  [[nodiscard]] unsigned bytes() const { return type->getScalarSizeInBits() / 8; }
+  llvm::Value *createSum(llvm::IRBuilderBase &builder, llvm::Value *left, llvm::Value *right) const;
+  void emitAtomicAddition(llvm::IRBuilderBase &builder, llvm::Value *counter,
+                          llvm::Value *amount) const;
 
   /// Sends each addition to `addNearby` if its counter is one of the first `kept`.
   void

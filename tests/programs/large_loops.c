@@ -48,6 +48,25 @@ TEST(productInPlaceWithBothByRow) {
   CHECK_EACH(i, n * n, c[i], (i / n - i % n) * l * l);
 }
 
+TEST(productsWithTheSumOutside) {
+  int n = opaque(203), l = opaque(70);
+  int *a = counting(n * l), *b = counting(l * n), *c = ZEROS(int, n *n);
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < l; k++) {
+      int left = a[i * l + k];
+#pragma acc loop
+      for (int j = 0; j < n; j++)
+        c[i * n + j] += left - b[k * n + j];
+    }
+#pragma acc kernels
+  for (int k = 0; k < l; k++)
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        c[i * n + j] += k * (n - 1);
+  CHECK_EACH(i, n * n, c[i], (i / n * l - i % n) * l);
+}
+
 TEST(eachElementChangesOnce) {
   int n = opaque(1200007), *a = counting(n + 1);
 #pragma acc parallel loop copy(a[0 : n + 1])
@@ -108,6 +127,22 @@ TEST(talliesNearAndFar) {
   CHECK_EACH(i, Bins, wide[i], 20);
   CHECK_EACH(i, 3, few[i], i < 2 ? 1 + n / 2 : 1);
   CHECK_EQUAL(all, 5 + (long)n * (n - 1) / 2);
+}
+
+TEST(talliesOfFractions) {
+  enum { Bins = 10000 };
+  int n = opaque(200000), *keys = counting(n);
+  float *wide = ZEROS(float, Bins);
+  double few[2] = {1, 1};
+#pragma acc parallel loop copy(wide[0 : Bins])
+  for (int i = 0; i < n; i++) {
+#pragma acc atomic
+    wide[keys[i] % Bins] += 0.25F;
+#pragma acc atomic
+    few[keys[i] & 1] -= 0.5;
+  }
+  CHECK_EACH(i, Bins, wide[i], 5);
+  CHECK_EACH(i, 2, few[i], 1 - 0.25 * n);
 }
 
 struct Point {

@@ -16,12 +16,11 @@ bool keepTalliesInThread(Function &kernel) {
     IRBuilder<> builder(&kernel.getEntryBlock().front());
     AllocaInst *own = builder.CreateAlloca(ArrayType::get(tally.type, kept));
     builder.SetInsertPointPastAllocas(&kernel);
-    builder.CreateMemSet(own, builder.getInt8(0), kept * tally.type->getBitWidth() / 8,
-                         own->getAlign());
+    builder.CreateMemSet(own, builder.getInt8(0), kept * tally.bytes(), own->getAlign());
 
     tally.redirect(kept, [&](IRBuilderBase &at, Value *index, Value *amount) {
       Value *counter = at.CreateInBoundsGEP(tally.type, own, index);
-      at.CreateStore(at.CreateAdd(at.CreateLoad(tally.type, counter), amount), counter);
+      at.CreateStore(tally.createSum(at, at.CreateLoad(tally.type, counter), amount), counter);
     });
 
     builder.SetInsertPoint(ir::returnOf(kernel));

@@ -19,7 +19,7 @@ constexpr size_t mostTallies = 8;
 constexpr uint64_t mostCopies = 32;
 
 void keepInBlock(const Tally &tally, uint64_t bytes, Instruction *start, Instruction *end) {
-  const uint64_t room = bytes / (tally.type->getBitWidth() / 8);
+  const uint64_t room = bytes / tally.bytes();
   const uint64_t kept = std::min(std::bit_ceil(std::min(tally.reach, room)), room);
   const uint64_t rounds = divideCeil(kept, abi::maxBlockThreads);
   const uint64_t copies = std::min(room / (rounds * abi::maxBlockThreads), mostCopies);
@@ -41,23 +41,22 @@ void keepInBlock(const Tally &tally, uint64_t bytes, Instruction *start, Instruc
   };
 
   Value *cleared = forOwnShare(rounds * copies);
-  builder.CreateStore(ConstantInt::get(tally.type, 0),
+  builder.CreateStore(Constant::getNullValue(tally.type),
                       builder.CreateInBoundsGEP(tally.type, memory, cleared));
   builder.SetInsertPoint(start);
   callLibrary(builder, "accord_block_barrier", builder.getVoidTy());
 
   tally.redirect(kept, [&](IRBuilderBase &at, Value *index, Value *amount) {
-    at.CreateAtomicRMW(AtomicRMWInst::Add, copyOf(at, index, thread), amount, std::nullopt,
-                       AtomicOrdering::Monotonic);
+    tally.emitAtomicAddition(at, copyOf(at, index, thread), amount);
   });
 
   builder.SetInsertPoint(end);
   callLibrary(builder, "accord_block_barrier", builder.getVoidTy());
   Value *index = forOwnShare(rounds);
-  Value *total = ConstantInt::get(tally.type, 0);
+  Value *total = Constant::getNullValue(tally.type);
   for (uint64_t copy = 0; copy < copies; ++copy)
-    total = builder.CreateAdd(
-        total,
+    total = tally.createSum(
+        builder, total,
         builder.CreateLoad(
             tally.type, copyOf(builder, index, builder.CreateAdd(thread, builder.getInt64(copy)))));
   tally.emitFlush(builder, index, total);

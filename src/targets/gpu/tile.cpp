@@ -6,6 +6,7 @@
 #include "ir/markers.h"
 #include "ir/optimize.h"
 #include "ir/parallel_loop.h"
+#include "ir/tally.h"
 #include "targets/gpu/direction.h"
 #include "targets/gpu/library_calls.h"
 #include "targets/gpu/schedule.h"
@@ -228,8 +229,8 @@ bool TiledKernel::check() {
     if (const auto *load = dyn_cast<LoadInst>(&instruction); load && axesOf(load) != 0)
       return load->isSimple() && (!storesAny || load->hasMetadata(LLVMContext::MD_invariant_load) ||
                                   !mayBecomeAddress(*load));
-    if (const auto *addition = dyn_cast<AtomicRMWInst>(&instruction))
-      return addition->getOperation() == AtomicRMWInst::Add && addition->use_empty();
+    if (isa<AtomicRMWInst>(instruction))
+      return ir::onlyCounts(instruction);
     if (const auto *store = dyn_cast<StoreInst>(&instruction))
       return store->isSimple() && axesOf(store->getPointerOperand()) >= (index[1] ? bothAxes : 1);
     if (ir::isMarker(&instruction, ir::Marker::Loop) ||
@@ -362,8 +363,11 @@ void TiledKernel::interleave(const Tile &tile) {
       if (auto *store = dyn_cast<StoreInst>(copy))
         stores.emplace_back(store, own);
       else
-        copy->setOperand(1, builder.CreateSelect(own, copy->getOperand(1),
-                                                 Constant::getNullValue(copy->getType())));
+        copy->setOperand(1,
+                         builder.CreateSelect(own, copy->getOperand(1),
+                                              copy->getType()->isIntegerTy()
+                                                  ? Constant::getNullValue(copy->getType())
+                                                  : ConstantFP::getNegativeZero(copy->getType())));
     }
   for (LoadInst *load : narrow)
     widen(

@@ -174,7 +174,8 @@ Kernel createTallying(Function &kernel, const Kernel &plain) {
   Function &variant = copyOf(kernel);
   Kernel description = describe(variant, plain, "tallies");
   description.flags |= Kernel::Strided;
-  description.shape = {{abi::maxBlockThreads, 1}, {iterations, 1}, plan.leastBlocks};
+  // Its iterations are long, so a few of them repay that, and more would leave the GPU idle.
+  description.shape = {{abi::maxBlockThreads, 1}, {2, 1}, 32};
   schedule(variant, description);
   keepTalliesInBlock(variant);
   return description;
