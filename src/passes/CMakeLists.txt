@@ -28,6 +28,7 @@ add_library(accord_passes STATIC
   loops/choose_parallel_loops.cpp
   loops/count_loops.cpp
   loops/fuse_loops.cpp
+  loops/interchange_loops.cpp
   loops/privatize_arrays.cpp
   regions/check_device_code.cpp
   regions/device_library.cpp

@@ -21,6 +21,7 @@
 #include "passes/loops/choose_parallel_loops.h"
 #include "passes/loops/count_loops.h"
 #include "passes/loops/fuse_loops.h"
+#include "passes/loops/interchange_loops.h"
 #include "passes/loops/privatize_arrays.h"
 #include "passes/regions/check_device_code.h"
 #include "passes/regions/find_roots.h"
@@ -73,6 +74,7 @@ bool plan(Function &region, Assumption &assumption, const Steps &steps, ir::Repo
     steps.run("choose", region, [&] { chooseParallelLoops(region, assumption, reporter); });
     steps.run("privatize", region, [&] { privatizeArrays(region, reporter); });
     steps.run("fuse", region, [&] { saves |= fuseLoops(region, assumption, reporter); });
+    steps.run("swap", region, [&] { interchangeLoops(region, assumption, reporter); });
     steps.run("map", region, [&] { mapLoops(region, assumption, reporter); });
     steps.run("keep", region, [&] { saves |= keepResultsOnDevice(region); });
   }
