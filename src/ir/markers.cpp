@@ -133,6 +133,12 @@ StringRef Root::name() const {
   return text;
 }
 
+void Root::setExtent(Value *bytes) const {
+  marker->moveBefore(Prologue(*marker->getFunction()).end()->getIterator());
+  marker->setArgOperand(1, bytes);
+  marker->setArgOperand(2, IRBuilder<>(marker).getInt32(flags() | Variable));
+}
+
 void Root::setIndex(unsigned index) const {
   marker->setArgOperand(4, ConstantInt::get(marker->getArgOperand(4)->getType(), index));
 }

@@ -105,6 +105,8 @@ public:
   /// Names it in both versions of a region; zero until it is set.
   [[nodiscard]] unsigned index() const { return constantArgument(*marker, 4); }
   void setIndex(unsigned index) const;
+  /// Makes it a Variable of `bytes`, which the prologue knows.
+  void setExtent(llvm::Value *bytes) const;
 
   /// Whether the two are known never to overlap, with no check at launch.
   [[nodiscard]] bool isApartFrom(Root other) const;

@@ -30,6 +30,7 @@ add_library(accord_passes STATIC
   loops/fuse_loops.cpp
   loops/interchange_loops.cpp
   loops/privatize_arrays.cpp
+  loops/tally_reductions.cpp
   regions/check_device_code.cpp
   regions/device_library.cpp
   regions/find_roots.cpp

@@ -23,6 +23,7 @@
 #include "passes/loops/fuse_loops.h"
 #include "passes/loops/interchange_loops.h"
 #include "passes/loops/privatize_arrays.h"
+#include "passes/loops/tally_reductions.h"
 #include "passes/regions/check_device_code.h"
 #include "passes/regions/find_roots.h"
 #include "passes/regions/hoist_to_prologue.h"
@@ -76,6 +77,7 @@ bool plan(Function &region, Assumption &assumption, const Steps &steps, ir::Repo
     steps.run("fuse", region, [&] { saves |= fuseLoops(region, assumption, reporter); });
     steps.run("swap", region, [&] { interchangeLoops(region, assumption, reporter); });
     steps.run("map", region, [&] { mapLoops(region, assumption, reporter); });
+    steps.run("tally", region, [&] { tallyReductions(region, assumption); });
     steps.run("keep", region, [&] { saves |= keepResultsOnDevice(region); });
   }
   steps.run("annotate", region, [&] { annotateAliases(region, assumption); });
