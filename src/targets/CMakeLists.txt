@@ -21,6 +21,7 @@ add_library(accord_targets STATIC
   gpu/device_module.cpp
   gpu/direction.cpp
   gpu/early_loads.cpp
+  gpu/flatten.cpp
   gpu/library_calls.cpp
   gpu/maths.cpp
   gpu/schedule.cpp

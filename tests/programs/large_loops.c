@@ -145,6 +145,45 @@ TEST(talliesOfFractions) {
   CHECK_EACH(i, 2, few[i], 1 - 0.25 * n);
 }
 
+TEST(binsAsAReduction) {
+  int n = opaque(200000), bins = opaque(5000), *keys = counting(n), few[4] = {1, 1, 1, 1};
+  long *many = ZEROS(long, bins + 2);
+#pragma acc parallel loop reduction(+ : few, many[0 : bins])
+  for (int i = 0; i < n; i++) {
+    few[keys[i] & 3]++;
+    if (i % 2 == 0)
+      many[keys[i] % bins] += 3;
+  }
+  CHECK_EACH(i, 4, few[i], 1 + n / 4);
+  CHECK_EACH(i, bins + 2, many[i], i < bins && i % 2 == 0 ? 120 : 0);
+}
+
+TEST(branchesAtTheEdges) {
+  int n = opaque(1003), *u = counting(n * n), *v = ZEROS(int, n *n), lowest = 9, odd = 0;
+#pragma acc parallel loop collapse(2) copyin(u[0 : n * n]) copy(v[0 : n * n])
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      int at = i * n + j;
+      if (i > 0 && j < n - 1)
+        v[at] += u[at + 1] - u[at - n];
+      else if (i == 0)
+        v[at] = j > 0 ? u[at] - u[at - 1] : -1;
+    }
+  CHECK_EACH(i, n * n, v[i], i == 0 ? -1 : i < n ? 1 : i % n < n - 1 ? n + 1 : 0);
+  int length = opaque(5000011), *w = counting(length);
+#pragma acc parallel loop reduction(min : lowest) reduction(+ : odd)
+  for (int i = 0; i < length; i++)
+    if (w[i] % 2 != 0) {
+      odd++;
+      if (w[i] < lowest)
+        lowest = w[i];
+      w[i] = 0;
+    }
+  CHECK_EQUAL(lowest, 1);
+  CHECK_EQUAL(odd, length / 2);
+  CHECK_EACH(i, length, w[i], i % 2 != 0 ? 0 : i);
+}
+
 struct Point {
   int x, y, z, weight;
 };

@@ -38,11 +38,24 @@ bool mayFollow(const Instruction &write, const Instruction &read, const ir::Anal
   return !analyses.dominators.dominates(&read, &write);
 }
 
+/// A read that only some iterations do, or whose place is data. A GPU's tile repeats iterations at
+/// its edge, and can repeat such a read only if what leads to it never changes.
+bool dependsOnData(const Access &read, ir::Analyses &analyses) {
+  const Loop *loop = analyses.loops.getLoopFor(read.instruction->getParent());
+  if (!loop || !loop->isInnermost() || !loop->getLoopLatch())
+    return false;
+  Affine affine(analyses);
+  return !analyses.dominators.dominates(read.instruction->getParent(), loop->getLoopLatch()) ||
+         !affine.strideIn(affine.addressOf(read.pointer).offset, *loop);
+}
+
 void relyWhereItHelps(ArrayRef<Access> accesses, ir::Analyses &analyses, Assumption &assumption) {
   for (const Access &write : accesses)
     for (const Access &read : accesses)
       if (!assumption.isUsed() && write.writes && !read.writes && soleRoot(write) &&
-          soleRoot(read) && mayFollow(*write.instruction, *read.instruction, analyses))
+          soleRoot(read) &&
+          (mayFollow(*write.instruction, *read.instruction, analyses) ||
+           dependsOnData(read, analyses)))
         assumption.keepsApart(analyses.aliases, write, read);
 }
 

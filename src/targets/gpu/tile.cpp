@@ -8,6 +8,7 @@
 #include "ir/parallel_loop.h"
 #include "ir/tally.h"
 #include "targets/gpu/direction.h"
+#include "targets/gpu/flatten.h"
 #include "targets/gpu/library_calls.h"
 #include "targets/gpu/schedule.h"
 #include "targets/gpu/wide_loads.h"
@@ -108,6 +109,8 @@ bool mayBecomeAddress(const LoadInst &load) {
   reached.insert(&load);
   for (size_t i = 0; i < reached.size(); ++i)
     for (const User *user : reached[i]->users()) {
+      if (isStoreCondition(*user, *reached[i]))
+        continue;
       if (user->getType()->isPointerTy())
         return true;
       reached.insert(user);
@@ -183,6 +186,11 @@ TiledKernel::TiledKernel(Function &kernel) : kernel(kernel) {
   unrollShortLoops(kernel);
   hasLoops = !LoopInfo(DominatorTree(kernel)).empty();
   findDependences();
+  if (!hasLoops &&
+      any_of(kernel, [&](BasicBlock &block) { return axesOf(block.getTerminator()) != 0; })) {
+    flattenBranches(kernel);
+    findDependences();
+  }
   isSuitable = check();
 }
 
@@ -360,9 +368,10 @@ void TiledKernel::interleave(const Tile &tile) {
       IRBuilder<> builder(copy);
       Value *own = isOwn[0][position.along[0]];
       own = index[1] ? builder.CreateAnd(own, isOwn[1][position.along[1]]) : own;
-      if (auto *store = dyn_cast<StoreInst>(copy))
-        stores.emplace_back(store, own);
-      else
+      if (auto *store = dyn_cast<StoreInst>(copy)) {
+        Value *condition = takeCondition(*store);
+        stores.emplace_back(store, condition ? builder.CreateLogicalAnd(own, condition) : own);
+      } else
         copy->setOperand(1,
                          builder.CreateSelect(own, copy->getOperand(1),
                                               copy->getType()->isIntegerTy()

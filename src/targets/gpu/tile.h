@@ -2,7 +2,8 @@
 //
 // The iterations are independent, so any interleaving is right. In this one all of a tile's loads
 // are in flight together, what several iterations read is read once, and an inner loop runs once
-// for the whole tile. It takes a kernel whose branches do not depend on the iteration.
+// for the whole tile. It takes a kernel whose branches do not depend on the iteration, or can be
+// flattened.
 //
 // A block at the edge moves back until it is whole, and stores only what is its own. So there is
 // one path with no tests in it, and the loops must be at least one block long. Along an axis with
@@ -42,6 +43,7 @@ public:
   /// A bit for each axis whose iteration the value depends on.
   [[nodiscard]] unsigned axesOf(const llvm::Value *value) const { return dependence.lookup(value); }
 
+  [[nodiscard]] size_t reductionCount() const { return reductions.size(); }
   /// Whether no result depends on the order of the iterations, even in its last digit.
   [[nodiscard]] bool isExact() const;
 
@@ -50,7 +52,7 @@ public:
   void placeBlock(const Tile &tile, bool strides);
   /// Call it after adding instructions.
   void findDependences();
-  /// Afterwards the kernel is scheduled.
+  /// Afterwards the kernel is scheduled, and nothing more may be asked about it.
   void interleave(const Tile &tile);
 
   llvm::Function &kernel;

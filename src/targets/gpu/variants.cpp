@@ -60,10 +60,13 @@ SmallVector<Plan, 3> planSharedLoop(const TiledKernel &kernel, const SharedLoopS
 /// Blocks that each reduce one short stretch can run from either end with the same result.
 Plan planLongReduction(const TiledKernel &kernel, uint64_t bytesRead) {
   constexpr uint64_t bytesInFlight = 192;
-  const auto iterations = static_cast<unsigned>(std::clamp<uint64_t>(
-      std::bit_floor(bytesInFlight / std::max<uint64_t>(bytesRead, 1)), 1, 16));
+  const auto iterations = static_cast<unsigned>(
+      std::clamp<uint64_t>(std::bit_floor(bytesInFlight / std::max<uint64_t>(bytesRead, 1)), 1,
+                           kernel.reductionCount() > 2 ? 8 : 16));
   const unsigned run = std::min(runFor(findNarrowLoads(kernel)), iterations);
-  return {{AxisTile{abi::maxBlockThreads, iterations, run}, AxisTile{}}, 0, 1024, kernel.isExact()};
+  // Each reduction makes the end of a block longer, which a short stretch then does not repay.
+  const bool strides = kernel.isExact() || kernel.reductionCount() > 1;
+  return {{AxisTile{abi::maxBlockThreads, iterations, run}, AxisTile{}}, 0, 1024, strides};
 }
 
 /// A thread that moves only a few bytes cannot keep the memory busy, and spends its time starting.
@@ -123,13 +126,14 @@ Kernel describe(Function &variant, const Kernel &plain, const std::string &suffi
 Kernel createTiled(TiledKernel &tiled, const Plan &plan, const Kernel &plain,
                    const std::string &suffix) {
   const auto &[x, y] = plan.tile;
+  const bool isExact = tiled.isExact();
   tiled.placeBlock(plan.tile, plan.strides);
   if (plan.chunk != 0)
     stageSharedLoop(tiled, plan.tile, plan.chunk);
   tiled.interleave(plan.tile);
   Kernel description = describe(tiled.kernel, plain, suffix);
   if (plan.strides)
-    description.flags |= Kernel::Strided | (tiled.isExact() ? Kernel::Reversible : 0);
+    description.flags |= Kernel::Strided | (isExact ? Kernel::Reversible : 0);
   description.shape = {
       {x.threads, y.threads}, {x.iterations, y.iterations}, plan.leastBlocks, x.skew};
   return description;

@@ -8,9 +8,13 @@
 // CHECK: multiply_line100
 // CHECK-NEXT: histogram_line200
 // CHECK-NEXT: report_line300
+// CHECK-NEXT: count_line400
+// CHECK-NEXT: clip_line500
 // CHECK-NEXT: multiply_line100_tile64x32
 // CHECK-NEXT: multiply_line100_tile64x64
 // CHECK-NEXT: histogram_line200_tallies
+// CHECK-NEXT: count_line400_tallies
+// CHECK-NEXT: clip_line500_tile1024x1
 // CHECK-NOT: {{.+}}
 
 // TILE-NOT: .local
@@ -44,4 +48,19 @@ void report(int n) {
 #pragma acc parallel loop
   for (int i = 0; i < n; i++)
     printf("%d\n", i);
+}
+
+void count(const int *restrict keys, int *restrict bins, int n, int binCount) {
+#line 399
+#pragma acc parallel loop reduction(+ : bins[0 : binCount])
+  for (int i = 0; i < n; i++)
+    bins[keys[i]]++;
+}
+
+void clip(float *a, int n) {
+#line 499
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    if (a[i] < 0)
+      a[i] = 0;
 }
