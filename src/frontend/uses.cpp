@@ -42,6 +42,21 @@ bool discards(Stmt *parent, const Stmt *child, bool parentDiscarded) {
          isa<SwitchCase, LabelStmt, AttributedStmt, ParenExpr, FullExpr, StmtExpr>(parent);
 }
 
+/// The pointers that a statement lets other code change, as `&p` and `std::swap(p, q)` do.
+SmallVector<const Expr *, 2> pointersLentBy(const Stmt *statement) {
+  SmallVector<const Expr *, 2> lent;
+  if (const auto *op = dyn_cast<UnaryOperator>(statement);
+      op != nullptr && op->getOpcode() == UO_AddrOf)
+    lent.push_back(op->getSubExpr()->IgnoreParens());
+  else if (const auto *call = dyn_cast<CallExpr>(statement))
+    for (const Expr *argument : call->arguments())
+      lent.push_back(argument->IgnoreParens());
+  // What is passed by value or by a constant reference is under a conversion.
+  llvm::erase_if(
+      lent, [](const Expr *e) { return !isa<DeclRefExpr>(e) || !e->getType()->isPointerType(); });
+  return lent;
+}
+
 class UseFinder {
 public:
   UseFinder(const ASTContext &context, const Pragmas &pragmas)
@@ -68,6 +83,7 @@ public:
     noteDeclarations(statement);
     if (Expr *target = assignedBy(statement))
       assigned.insert(target);
+    assigned.insert_range(pointersLentBy(statement));
     if (discarded && atomic == nullptr)
       noteAccumulation(statement);
     forEachChild(statement,

@@ -36,6 +36,7 @@ add_library(accord_passes STATIC
   regions/find_roots.cpp
   regions/find_stretches.cpp
   regions/hoist_to_prologue.cpp
+  regions/host_addresses.cpp
   regions/inline_calls.cpp
   regions/join_regions.cpp
   regions/lower_library_calls.cpp

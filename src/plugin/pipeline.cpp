@@ -27,6 +27,7 @@
 #include "passes/regions/check_device_code.h"
 #include "passes/regions/find_roots.h"
 #include "passes/regions/hoist_to_prologue.h"
+#include "passes/regions/host_addresses.h"
 #include "passes/regions/inline_calls.h"
 #include "passes/regions/join_regions.h"
 #include "passes/regions/one_version.h"
@@ -63,6 +64,7 @@ void findRoots(Function &region, const Steps &steps) {
     makeGlobalsRoots(region);
     promoteScalars(region);
     hoistReads(region, nothing);
+    writeHostAddresses(region);
   });
 }
 

@@ -109,6 +109,28 @@ TEST(timeStepsThatSwapPointers) {
   CHECK_EACH(i, n, b[i], (i + 5) % n);
 }
 
+static void swapPointers(int **one, int **other) {
+  int *old = *one;
+  *one = *other;
+  *other = old;
+}
+
+TEST(kernelsLeavesHostAddressesInThePointersThatItSets) {
+  int n = opaque(500), steps = opaque(3), *a = counting(n), *b = ZEROS(int, n);
+  int *from = a, *to = b, *last;
+#pragma acc kernels copy(from[0 : n], to[0 : n])
+  for (int t = 0; t < steps; t++) {
+    for (int i = 0; i < n; i++) {
+      last = &to[i];
+      *last = from[(i + 1) % n];
+    }
+    swapPointers(&from, &to);
+  }
+  CHECK(from == b && to == a && last == &b[n - 1]);
+  CHECK_EACH(i, n, a[i], (i + 2) % n);
+  CHECK_EACH(i, n, b[i], (i + 3) % n);
+}
+
 TEST(iterationUntilAReductionIsSmall) {
   int n = opaque(3000), sweeps = 0;
   double *x = ZEROS(double, n), change = 1;

@@ -8,6 +8,7 @@
 #include "ir/threads.h"
 #include "passes/analysis/accesses.h"
 #include "passes/directives/host_variables.h"
+#include "passes/regions/host_addresses.h"
 #include "passes/runtime_calls.h"
 
 #include <llvm/Analysis/CaptureTracking.h>
@@ -35,13 +36,17 @@ Type *assignedType(Root root) {
   const auto *bytes = dyn_cast<ConstantInt>(root.bytes());
   const bool isWhole = assigned && bytes &&
                        bytes->equalsInt(root.address()->getDataLayout().getTypeStoreSize(assigned));
-  return isWhole && fitsInWord(assigned) && !assigned->isPointerTy() ? assigned : nullptr;
+  return isWhole && fitsInWord(assigned) ? assigned : nullptr;
 }
 
 void promote(Root root, Type *type, Function &region) {
   const ir::Prologue prologue(region);
   IRBuilder<> builder(prologue.end());
   Value *first = readThroughRuntime(builder, prologue.runtimeHandle(), root.host(), type, false);
+  if (type->isPointerTy())
+    first = Root::create(builder, first, nullptr,
+                         root.flags() & (Root::InDataClause | Root::OnDevice), root.name())
+                .address();
   AllocaInst *copy = createStackSlot(builder, type, root.name());
   builder.SetInsertPoint(prologue.end()->getNextNode());
   builder.CreateStore(first, copy);
@@ -52,22 +57,46 @@ void promote(Root root, Type *type, Function &region) {
     if (!isa<ReturnInst>(block.getTerminator()))
       continue;
     builder.SetInsertPoint(block.getTerminator());
-    callRuntime(builder, "accord_write", builder.getVoidTy(),
+    Value *last = builder.CreateLoad(type, copy);
+    callRuntime(builder, type->isPointerTy() ? writePointer : "accord_write", builder.getVoidTy(),
                 {prologue.runtimeHandle(), root.host(), root.bytes(),
-                 toBits(builder, builder.CreateLoad(type, copy))})
+                 type->isPointerTy() ? last : toBits(builder, last)})
         ->setOnlyAccessesInaccessibleMemory();
   }
 }
 
+/// Whether the region might reach a pointer variable by some other way than its name.
+bool followsPointersToPointers(Function &region) {
+  return any_of(accessesIn(region), [](const Access &access) {
+    const bool isNumber = isa<LoadInst, StoreInst>(access.instruction) &&
+                          !getLoadStoreType(access.instruction)->isPointerTy();
+    return !isNumber && any_of(access.objects, [](Value *object) {
+      const std::optional<Root> root = Root::from(object);
+      return root ? !root->is(Root::Named) && (!root->is(Root::Variable) || root->is(Root::Scalar))
+                  : !isPrivate(object);
+    });
+  });
+}
+
+bool canPromote(Root root, const Type *type, Function &region) {
+  const bool isGlobal = isa<GlobalVariable>(root.host());
+  const bool isSole = root.is(Root::Unaliased) || (isGlobal && isNeverPointedTo(*root.host()));
+  if (!type->isPointerTy())
+    return isSole && !root.is(Root::InDataClause);
+  // A clause mostly names a pointer for the sake of its data, but a global may itself be on the
+  // device. std::swap takes a pointer's address.
+  return !(isGlobal && root.is(Root::InDataClause)) &&
+         (isSole || (root.is(Root::Named) && !followsPointersToPointers(region)));
+}
+
 void promoteAssignedVariables(Function &region) {
-  for (const Root root : Root::allIn(region)) {
-    if (!root.is(Root::Scalar) || root.is(Root::InDataClause))
-      continue;
-    if (root.is(Root::Unaliased) ||
-        (isa<GlobalVariable>(root.host()) && isNeverPointedTo(*root.host())))
-      if (Type *type = assignedType(root))
-        promote(root, type, region);
-  }
+  SmallVector<std::pair<Root, Type *>> chosen;
+  for (const Root root : Root::allIn(region))
+    if (Type *type = root.is(Root::Scalar) ? assignedType(root) : nullptr;
+        type && canPromote(root, type, region))
+      chosen.emplace_back(root, type);
+  for (const auto &[root, type] : chosen)
+    promote(root, type, region);
 }
 
 /// A loop cannot have a reduction if it never repeats, or accumulates on its way out by a `break`.
