@@ -110,6 +110,8 @@ public:
            });
   }
 
+  [[nodiscard]] bool reduces() const { return !results.empty(); }
+
   Function &copy;
   /// Stand for the lane's number, and for how many there are.
   Instruction *lane;
@@ -166,6 +168,20 @@ bool gains(const LaneShapes &shapes, bool hadParallelInnerLoop) {
   return widened < 0.6 * plain;
 }
 
+/// Whether an inner loop reads the same vectors for every iteration of the outermost, as a matrix
+/// product does.
+bool rowsShareReads(const LaneShapes &shapes) {
+  SmallSetVector<const Value *, 32> followsRow;
+  for (const Loop *outermost : shapes.loops)
+    followsRow.insert_range(make_pointer_range(outermost->getHeader()->phis()));
+  for (size_t i = 0; i < followsRow.size(); ++i)
+    followsRow.insert_range(followsRow[i]->users());
+  return any_of(instructions(shapes.function), [&](const Instruction &instruction) {
+    return isa<LoadInst>(instruction) && shapes.loops.getLoopDepth(instruction.getParent()) > 2 &&
+           shapes.isContiguous(instruction) && !followsRow.contains(&instruction);
+  });
+}
+
 /// Several vectors hide each other's delays, while the innermost loops' values fit in registers.
 unsigned chooseLanes(const LaneShapes &shapes) {
   constexpr uint64_t registerBytes = 14 * 32;
@@ -190,6 +206,26 @@ unsigned chooseLanes(const LaneShapes &shapes) {
   return std::clamp<uint64_t>(std::bit_floor(registerBytes / mostBytes), 8, mostLanes);
 }
 
+/// Returns a header for one strip of the chunk, and leaves `builder` in a loop over them.
+Value *repeatForEachStrip(IRBuilderBase &builder, Chunk chunk, unsigned lanes) {
+  Function &kernel = *builder.GetInsertBlock()->getParent();
+  auto *header = new AllocaInst(builder.getInt8Ty(), 0, builder.getInt64(sizeof(abi::Header)),
+                                Align::Of<abi::Header>(), "strip", kernel.getEntryBlock().begin());
+  builder.CreateMemCpy(header, header->getAlign(), kernel.getArg(0), header->getAlign(),
+                       sizeof(abi::Header));
+  Value *width = builder.getInt64(lanes);
+  Value *padded = builder.CreateAdd(builder.CreateSub(chunk.end, chunk.first), builder.getInt64(lanes - 1));
+  const DebugLoc place = builder.getCurrentDebugLocation();
+  Value *strip = ir::emitLoop(builder, builder.CreateUDiv(padded, width));
+  builder.SetCurrentDebugLocation(place);
+  Value *first = builder.CreateAdd(chunk.first, builder.CreateMul(strip, width));
+  builder.CreateStore(first, builder.CreatePtrAdd(header, builder.getInt64(offsetof(abi::Header, first))));
+  builder.CreateStore(
+      builder.CreateBinaryIntrinsic(Intrinsic::umin, builder.CreateAdd(first, width), chunk.end),
+      builder.CreatePtrAdd(header, builder.getInt64(offsetof(abi::Header, end))));
+  return header;
+}
+
 } // namespace
 
 LaneVersion createLaneVersion(Function &kernel) {
@@ -201,7 +237,7 @@ LaneVersion createLaneVersion(Function &kernel) {
   LaneVersion version;
   if (const LaneShapes shapes(one.copy, *one.lane);
       one.canWiden(shapes) && gains(shapes, one.hadParallelInnerLoop)) {
-    version = {&one.copy, chooseLanes(shapes)};
+    version = {&one.copy, chooseLanes(shapes), !one.reduces() && rowsShareReads(shapes)};
     widen(shapes, version.lanes);
     one.lanes->replaceAllUsesWith(ConstantInt::get(one.lanes->getType(), version.lanes));
     one.lanes->eraseFromParent();
@@ -227,9 +263,9 @@ void LaneVersion::callFrom(Function &kernel) const {
   builder.SetInsertPoint(handOver);
   if (DISubprogram *scope = kernel.getSubprogram())
     builder.SetCurrentDebugLocation(DILocation::get(kernel.getContext(), 0, 0, scope));
-  builder.CreateCall(function, {kernel.getArg(0), kernel.getArg(1)});
-  builder.CreateRetVoid();
-  handOver->eraseFromParent();
+  Value *header = goesByStrips ? repeatForEachStrip(builder, {first, end}, lanes) : kernel.getArg(0);
+  builder.CreateCall(function, {header, kernel.getArg(1)});
+  ReplaceInstWithInst(handOver, ReturnInst::Create(kernel.getContext()));
 }
 
 } // namespace accord::targets::cpu

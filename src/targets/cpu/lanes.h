@@ -15,6 +15,8 @@ struct LaneVersion {
   /// Null if the kernel does not suit, or would gain little.
   llvm::Function *function = nullptr;
   unsigned lanes = 0;
+  /// Each group of columns goes down all the rows before the next, so what they share stays cached.
+  bool goesByStrips = false;
 
   /// Makes a scheduled kernel hand over each chunk that is wide enough to fill most of the lanes.
   void callFrom(llvm::Function &kernel) const;
