@@ -1,6 +1,7 @@
 add_library(accord_ir STATIC
   analyses.cpp
   extract.cpp
+  loop_order.cpp
   markers.cpp
   maths.cpp
   optimize.cpp

@@ -64,8 +64,9 @@ public:
   void setRole(Role role) const;
   /// The flags of image::Kernel that suit the way this loop walks through memory.
   [[nodiscard]] unsigned hints() const;
-  /// One more hint: the count fits in 32 bits.
+  /// Two more hints: the count fits in 32 bits; the loop has been moved outside sequential ones.
   static constexpr unsigned hasSmallCount = 1U << 31;
+  static constexpr unsigned wasInnermost = 1U << 30;
   void addHints(unsigned flags) const;
   [[nodiscard]] llvm::SmallVector<LoopReduction> reductions() const;
   /// The nearest parallel loop around this one.

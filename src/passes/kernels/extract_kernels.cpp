@@ -162,7 +162,8 @@ private:
       if (loop.role() < Role::Team) {
         nesting.push_back(static_cast<uint8_t>(loop.role()));
         geometry.count.at(nesting.back()) = loop.count();
-        description.flags |= loop.hints() & ~ParallelLoop::hasSmallCount;
+        description.flags |=
+            loop.hints() & ~(ParallelLoop::hasSmallCount | ParallelLoop::wasInnermost);
       } else if (loop.role() == Role::Team) {
         description.flags |= KernelFlags::Teams | KernelFlags::Strided;
         prefersThreads &= (loop.hints() & KernelFlags::PrefersThreads) != 0;

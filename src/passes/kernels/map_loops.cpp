@@ -238,7 +238,8 @@ void mapLoops(Function &region, Assumption &assumption, ir::Reporter &reporter) 
   for (const ParallelLoop &loop : loops) {
     reporter.report(ir::locationOf(*loop.marker()), explain::message(remarkFor(loop.role())));
     // A loop in one thread keeps its marker only where a CPU could vectorise it.
-    if (loop.role() == Role::Thread && loop.parent() && !loop.loop().isInnermost())
+    if (loop.role() == Role::Thread && loop.parent() && !loop.loop().isInnermost() &&
+        (loop.hints() & ParallelLoop::wasInnermost) == 0)
       unneeded.push_back(loop.marker());
   }
   for (CallInst *marker : reverse(unneeded))

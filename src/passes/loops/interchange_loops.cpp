@@ -1,10 +1,9 @@
 #include "passes/loops/interchange_loops.h"
 
+#include "ir/loop_order.h"
 #include "ir/optimize.h"
 #include "ir/source.h"
 #include "passes/analysis/dependence.h"
-
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -25,34 +24,22 @@ public:
   }
 
   bool run() {
-    if (!hasPlainShape() || !walksAlongMemory() || !keepsToItsPlaces() || !hoistBounds() ||
+    const auto hasEffects = [](const BasicBlock *block) { return any_of(*block, hasOpaqueEffect); };
+    if (!parallel.reductions().empty() || any_of(outer.blocks(), hasEffects) ||
+        !walksAlongMemory() || !keepsToItsPlaces() ||
+        !ir::canMoveOutwards(inner, analyses.dominators) ||
         !all_of(accesses, [&](const Access &access) { return isOwnIfWritten(access); }))
       return false;
     if (tentative.isUsed())
       assumption.use();
-    swap();
+    if (inner.isInnermost())
+      parallel.addHints(ParallelLoop::wasInnermost);
+    ir::moveOutwards(inner);
     return true;
   }
 
 private:
-  /// Each iteration will repeat the rest of the outer loop, so that must leave nothing behind.
-  [[nodiscard]] bool hasPlainShape() const {
-    if (outer.getSubLoops().size() != 1 || !outer.getLoopPreheader() || !outer.getLoopLatch() ||
-        !outer.getExitingBlock() || !inner.getExitingBlock() || !parallel.reductions().empty() ||
-        !analyses.dominators.dominates(inner.getHeader(), outer.getLoopLatch()) ||
-        !all_of(inner.getHeader()->phis(),
-                [&](PHINode &phi) { return ir::Induction::of(phi, inner).has_value(); }))
-      return false;
-    for (const BasicBlock *block : outer.blocks())
-      for (const Instruction &instruction : *block)
-        if (hasOpaqueEffect(instruction) || any_of(instruction.users(), [&](const User *user) {
-              return !outer.contains(cast<Instruction>(user));
-            }))
-          return false;
-    return true;
-  }
-
-  /// Otherwise a CPU, which could vectorise the loop where it is, could not where it would go.
+  /// Only then are its iterations a good choice for neighbouring threads.
   bool walksAlongMemory() {
     return all_of(accesses, [&](const Access &access) {
       const Loop *loop = analyses.loops.getLoopFor(access.instruction->getParent());
@@ -84,54 +71,6 @@ private:
   bool isOwnIfWritten(const Access &access) {
     return !access.writes || hasOwnPlaces(access, parallel, affine,
                                           ir::Prologue(*inner.getHeader()->getParent()), tentative);
-  }
-
-  bool hoistBounds() {
-    bool hoisted = false;
-    const auto hoist = [&](Value *value) { return outer.makeLoopInvariant(value, hoisted); };
-    return all_of(*inner.getHeader(), [&](Instruction &instruction) {
-      if (auto *phi = dyn_cast<PHINode>(&instruction)) {
-        const ir::Induction induction = *ir::Induction::of(*phi, inner);
-        return hoist(induction.start) && hoist(induction.step);
-      }
-      return all_of(instruction.operand_values(), [&](Value *operand) {
-        return !inner.isLoopInvariant(operand) || hoist(operand);
-      });
-    });
-  }
-
-  /// A counted loop's header holds all that makes it a loop, so it is the one block that moves.
-  void swap() {
-    BasicBlock *header = inner.getHeader();
-    BasicBlock *before = inner.getLoopPreheader();
-    BasicBlock *latch = inner.getLoopLatch();
-    BasicBlock *body = parallel.body();
-    BasicBlock *exit = parallel.exit();
-    BasicBlock *newBefore = outer.getLoopPreheader();
-    BasicBlock *newLatch =
-        SplitBlockPredecessors(outer.getExitBlock(), outer.getExitingBlock(), ".next");
-    BasicBlock *newExit = newLatch->splitBasicBlock(newLatch->getTerminator());
-    BasicBlock *newBody = newBefore->splitBasicBlock(newBefore->getTerminator());
-
-    for (PHINode &phi : header->phis()) {
-      Instruction *next = cast<Instruction>(phi.getIncomingValueForBlock(latch))->clone();
-      next->insertBefore(newLatch->getTerminator()->getIterator());
-      phi.setIncomingValueForBlock(latch, next);
-    }
-    newLatch->getTerminator()->copyMetadata(*latch->getTerminator(), LLVMContext::MD_loop);
-    latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
-
-    before->getTerminator()->replaceSuccessorWith(header, body);
-    latch->getTerminator()->replaceSuccessorWith(header, exit);
-    body->replacePhiUsesWith(header, before);
-    exit->replacePhiUsesWith(header, latch);
-
-    newBefore->getTerminator()->setSuccessor(0, header);
-    newLatch->getTerminator()->setSuccessor(0, header);
-    header->replacePhiUsesWith(before, newBefore);
-    header->replacePhiUsesWith(latch, newLatch);
-    header->getTerminator()->setSuccessor(0, newBody);
-    header->getTerminator()->setSuccessor(1, newExit);
   }
 
   const ParallelLoop &parallel;

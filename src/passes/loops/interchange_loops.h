@@ -6,6 +6,7 @@
 //       c[j] += a[k] * b[k][j];                  c[j] += a[k] * b[k][j];
 //
 // Threads then need not meet after each step, and what they update can stay in their registers.
+// A CPU does better to stream through whole rows, so that target moves the loop back.
 
 #pragma once
 

@@ -76,6 +76,7 @@ std::array<Function *, 4> emitKernel(ir::Kernel &kernel, const ir::Options &opti
       options.optimizeDevice && !hasProcessorNamed(run) && !(isGrid && isFallback);
 
   Function *finish = (flags & Kernel::Reduces) != 0 ? createFinish(run) : nullptr;
+  restoreLoopOrder(run);
   const bool wantsLanes = options.optimizeDevice && (hasAvx2 || getsAvx2) && !isFallback &&
                           (flags & Kernel::Transposes) == 0;
   const LaneVersion lanes = wantsLanes ? createLaneVersion(run) : LaneVersion();

@@ -48,7 +48,7 @@ bool isPlain(const ParallelLoop &loop) {
 
 bool mayGain(Function &kernel) {
   constexpr size_t largestKernel = 1500;
-  if (kernel.getInstructionCount() > largestKernel ||
+  if (kernel.getInstructionCount() > largestKernel || !outermostMarker(kernel) ||
       !ir::markersIn(kernel, ir::Marker::Memory).empty())
     return false;
   ir::Analyses analyses(kernel);
@@ -214,12 +214,14 @@ Value *repeatForEachStrip(IRBuilderBase &builder, Chunk chunk, unsigned lanes) {
   builder.CreateMemCpy(header, header->getAlign(), kernel.getArg(0), header->getAlign(),
                        sizeof(abi::Header));
   Value *width = builder.getInt64(lanes);
-  Value *padded = builder.CreateAdd(builder.CreateSub(chunk.end, chunk.first), builder.getInt64(lanes - 1));
+  Value *padded =
+      builder.CreateAdd(builder.CreateSub(chunk.end, chunk.first), builder.getInt64(lanes - 1));
   const DebugLoc place = builder.getCurrentDebugLocation();
   Value *strip = ir::emitLoop(builder, builder.CreateUDiv(padded, width));
   builder.SetCurrentDebugLocation(place);
   Value *first = builder.CreateAdd(chunk.first, builder.CreateMul(strip, width));
-  builder.CreateStore(first, builder.CreatePtrAdd(header, builder.getInt64(offsetof(abi::Header, first))));
+  builder.CreateStore(first,
+                      builder.CreatePtrAdd(header, builder.getInt64(offsetof(abi::Header, first))));
   builder.CreateStore(
       builder.CreateBinaryIntrinsic(Intrinsic::umin, builder.CreateAdd(first, width), chunk.end),
       builder.CreatePtrAdd(header, builder.getInt64(offsetof(abi::Header, end))));
@@ -263,7 +265,8 @@ void LaneVersion::callFrom(Function &kernel) const {
   builder.SetInsertPoint(handOver);
   if (DISubprogram *scope = kernel.getSubprogram())
     builder.SetCurrentDebugLocation(DILocation::get(kernel.getContext(), 0, 0, scope));
-  Value *header = goesByStrips ? repeatForEachStrip(builder, {first, end}, lanes) : kernel.getArg(0);
+  Value *header =
+      goesByStrips ? repeatForEachStrip(builder, {first, end}, lanes) : kernel.getArg(0);
   builder.CreateCall(function, {header, kernel.getArg(1)});
   ReplaceInstWithInst(handOver, ReturnInst::Create(kernel.getContext()));
 }

@@ -2,6 +2,7 @@
 
 #include "image/abi.h"
 #include "ir/kernel.h"
+#include "ir/loop_order.h"
 #include "ir/markers.h"
 #include "targets/cpu/vectorize.h"
 
@@ -26,6 +27,16 @@ void foldExtremes(const ParallelLoop &loop) {
                          &*loop.exit()->getFirstInsertionPt());
       reduction.marker()->eraseFromParent();
     }
+}
+
+/// Whether the rest of the loop around this one leaves memory alone.
+bool onlyComputesAround(const Loop &inner) {
+  return all_of(inner.getParentLoop()->blocks(), [&](const BasicBlock *block) {
+    return inner.contains(block) || all_of(*block, [](const Instruction &instruction) {
+             return ir::isMarker(&instruction, ir::Marker::Loop) ||
+                    !instruction.mayReadOrWriteMemory();
+           });
+  });
 }
 
 } // namespace
@@ -86,6 +97,19 @@ void keepPartials(const ParallelLoop &loop, Instruction *after) {
     reduction.emitIdentity(reduction.partial(), before);
     reduction.marker()->eraseFromParent();
   }
+}
+
+void restoreLoopOrder(Function &kernel) {
+  for (CallInst *marker : ir::markersIn(kernel, ir::Marker::Loop))
+    for (bool hasMoved = true; std::exchange(hasMoved, false);)
+      ir::withLoopOf(marker, [&](const ParallelLoop &loop) {
+        if ((loop.hints() & ParallelLoop::wasInnermost) == 0 || loop.loop().isInnermost())
+          return;
+        Loop &steps = *loop.loop().getSubLoops().front();
+        hasMoved = onlyComputesAround(steps) && ir::canMoveOutwards(steps, DominatorTree(kernel));
+        if (hasMoved)
+          ir::moveOutwards(steps);
+      });
 }
 
 void schedule(Function &kernel) {

@@ -8,6 +8,9 @@ namespace accord::targets::cpu {
 
 void schedule(llvm::Function &kernel);
 
+/// Comes first. Each loop that was innermost as written becomes so again, and streams through rows.
+void restoreLoopOrder(llvm::Function &kernel);
+
 /// For a kernel that reduces, and is not scheduled yet: a function that does what it does before
 /// its loop, and then folds each chunk's part into the targets.
 llvm::Function *createFinish(llvm::Function &kernel);

@@ -52,3 +52,12 @@ void scratch(int *a, int n) {
     a[i] = seen[3];
   }
 }
+
+// Its loops change places for a GPU, and change back to stream through the rows here.
+// RUN: %{show} '^rowByRow_line.*v3' | grep 'store <8 x float>'
+void rowByRow(const float *restrict a, float *restrict sums, int n) {
+#pragma acc kernels
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      sums[j] += a[i * n + j];
+}
