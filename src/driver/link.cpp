@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <ctime>
 #include <unistd.h>
 
 namespace accord::driver {
@@ -62,9 +63,18 @@ void removeOnInterrupt(const std::string &program, const std::string &kernels) {
       std::signal(number, SIG_IGN);
 }
 
+/// A source file must compile to the same code in both rounds, even if it uses __TIME__. Clang
+/// shows this moment with no time zone, so the zone is added here.
+void stopTheClock() {
+  const std::time_t now = std::time(nullptr);
+  setenv("SOURCE_DATE_EPOCH", std::to_string(now + std::localtime(&now)->tm_gmtoff).c_str(),
+         /*replace=*/0);
+}
+
 } // namespace
 
 int link(Command clang, const Request &request, const fs::path &deviceLinker) {
+  stopTheClock();
   int status = run(clang);
   if (status != 0 || !hasPendingKernels(request.output))
     return status;
@@ -74,7 +84,13 @@ int link(Command clang, const Request &request, const fs::path &deviceLinker) {
   removeOnInterrupt(request.output, kernels);
   Command linker = {deviceLinker, request.output, kernels};
   std::ranges::move(sharedLibraries(request), std::back_inserter(linker));
-  status = run(linker);
+  if (std::ranges::count(request.inputs, "-") == 0) {
+    status = run(linker);
+  } else {
+    say(explain::Id::DeviceCodeUnlinkable, request.output,
+        "standard input would have to be read twice, so it needs -c");
+    status = EXIT_FAILURE;
+  }
   if (status == 0) {
     // Ahead of the libraries and of any -x. What the first round had to say is not said again.
     clang.insert(clang.begin() + 1, {kernels, "-w"});
