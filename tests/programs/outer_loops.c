@@ -68,6 +68,22 @@ TEST(sweepsDownColumns) {
   CHECK_EACH(i, rows * n, b[i], rows * n + i + (i < n ? 0 : a[i]));
 }
 
+TEST(moreLoopsThanAGridHasAxes) {
+  int n = opaque(20), steps = opaque(50), *a = counting(steps * n);
+  long total = 0;
+#pragma acc parallel loop collapse(4) reduction(+ : total)
+  for (int part = 0; part < 3; part++)
+    for (int z = 0; z < n; z++)
+      for (int y = 0; y < n; y++)
+        for (int x = 0; x < n; x++) {
+          int last = 0;
+          for (int k = 0; k < steps; k++)
+            last = a[k * n + x] - last;
+          total += last;
+        }
+  CHECK_EQUAL(total, 3 * n * n * n * (steps / 2 * n));
+}
+
 // Each launch starts at the end where the one before it stopped.
 TEST(longSumsAreTheSameFromEitherEnd) {
   int n = opaque(3000001);

@@ -48,8 +48,9 @@ bool isPlain(const ParallelLoop &loop) {
 
 bool mayGain(Function &kernel) {
   constexpr size_t largestKernel = 1500;
-  if (kernel.getInstructionCount() > largestKernel || !outermostMarker(kernel) ||
-      !ir::markersIn(kernel, ir::Marker::Memory).empty())
+  const CallInst *outermost = outermostMarker(kernel);
+  if (kernel.getInstructionCount() > largestKernel || !outermost ||
+      ir::roleOf(*outermost) >= Role::Team || !ir::markersIn(kernel, ir::Marker::Memory).empty())
     return false;
   ir::Analyses analyses(kernel);
   const SmallVector<ParallelLoop, 4> loops = ParallelLoop::allIn(analyses.loops);
@@ -94,9 +95,12 @@ public:
       ParallelLoop::runInOrder(marker);
     }
     ir::specializeFor(copy, abi::DeviceType::Host);
-    for (Instruction &instruction : make_early_inc_range(instructions(copy)))
+    // Hints and pragmas were meant for one iteration at a time.
+    for (Instruction &instruction : make_early_inc_range(instructions(copy))) {
+      instruction.setMetadata(LLVMContext::MD_loop, nullptr);
       if (isa<AssumeInst, LifetimeIntrinsic>(instruction))
         instruction.eraseFromParent();
+    }
     ir::runPasses(copy, "sroa,instsimplify,simplifycfg,early-cse<memssa>,"
                         "loop-mssa(licm,loop-rotate,licm),simplifycfg,adce");
   }
@@ -121,7 +125,7 @@ public:
 private:
   static Instruction *createPlaceholder(IRBuilderBase &builder) {
     CallInst *call = builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-        "accord_lane", builder.getInt64Ty()));
+        "accord.lane", builder.getInt64Ty()));
     call->setOnlyAccessesInaccessibleMemory();
     return call;
   }

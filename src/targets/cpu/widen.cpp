@@ -267,7 +267,8 @@ private:
 } // namespace
 
 bool canWiden(const Instruction &instruction, const LaneShapes &shapes) {
-  if (instruction.isTerminator() || &instruction == &shapes.lane)
+  if (instruction.isTerminator() || &instruction == &shapes.lane ||
+      isa<NoAliasScopeDeclInst>(instruction))
     return true;
   if (instruction.isAtomic() || instruction.isVolatile() ||
       (instruction.mayHaveSideEffects() && !isa<StoreInst>(instruction)))
