@@ -72,19 +72,23 @@ Plan planLongReduction(const TiledKernel &kernel, uint64_t bytesRead) {
 /// A thread that moves only a few bytes cannot keep the memory busy, and spends its time starting.
 SmallVector<Plan, 3> planLightKernel(const TiledKernel &kernel, uint32_t flags) {
   constexpr unsigned mostInstructions = 600;
+  // Such a thread moves enough already, and LLVM takes seconds over hundreds of guarded stores.
+  constexpr unsigned mostStores = 16;
   unsigned size = 0;
+  unsigned stores = 0;
   uint64_t bytesRead = 0;
   for (const Instruction &instruction : instructions(kernel.kernel)) {
     if (kernel.axesOf(&instruction) == 0)
       continue;
     ++size;
+    stores += isa<StoreInst>(instruction) && !isa<AllocaInst>(instruction.getOperand(1)) ? 1 : 0;
     const auto *call = dyn_cast<CallInst>(&instruction);
     if (call && !isOneInstruction(ir::mathsFunctionOf(*call->getCalledFunction()).value_or("fma")))
       return {};
     if (isa<LoadInst>(instruction) && !isa<AllocaInst>(instruction.getOperand(0)))
       bytesRead += instruction.getDataLayout().getTypeStoreSize(instruction.getType());
   }
-  if (size > mostInstructions || kernel.hasLoops)
+  if (size > mostInstructions || stores > mostStores || kernel.hasLoops)
     return {};
   const bool reduces = (flags & Kernel::Reduces) != 0;
   if (kernel.axes() == 1) {

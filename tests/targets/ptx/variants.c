@@ -10,6 +10,7 @@
 // CHECK-NEXT: report_line300
 // CHECK-NEXT: count_line400
 // CHECK-NEXT: clip_line500
+// CHECK-NEXT: clear_line600
 // CHECK-NEXT: multiply_line100_tile64x32
 // CHECK-NEXT: multiply_line100_tile64x64
 // CHECK-NEXT: histogram_line200_tallies
@@ -63,4 +64,15 @@ void clip(float *a, int n) {
   for (int i = 0; i < n; i++)
     if (a[i] < 0)
       a[i] = 0;
+}
+
+// A thread that stores this much gains nothing from a tile, which would take long to compile.
+void clear(double (*restrict planes)[64][64], int n) {
+#line 599
+#pragma acc parallel loop collapse(2) present(planes)
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+#pragma acc loop seq
+      for (int k = 0; k < 20; k++)
+        planes[k][i][j] = 0;
 }
