@@ -50,3 +50,16 @@ TEST(arrayOfTheRegionIsUpdatedThroughAnIndex) {
   }
   CHECK_EACH(i, 64, result[i], i + 5);
 }
+
+TEST(scratchArraysBehindATableOfPointers) {
+  int n = opaque(20000), one = opaque(1), *result = ZEROS(int, n), first[4], second[4];
+#pragma acc parallel private(first, second) copyout(result[0 : n])
+#pragma acc loop
+  for (int i = 0; i < n; i++) {
+    int *both[2] = {first, second};
+    for (int j = 0; j < 4; j++)
+      both[one][j] = i + j;
+    result[i] = both[one * one][i % 4];
+  }
+  CHECK_EACH(i, n, result[i], i + i % 4);
+}

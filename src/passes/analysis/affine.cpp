@@ -18,6 +18,15 @@ std::optional<ir::Induction> inductionOf(Value *value, const LoopInfo &loops) {
   return loop ? ir::Induction::of(*phi, *loop) : std::nullopt;
 }
 
+/// Whether the branch that ends its block depends on the value.
+bool reachesTest(const Instruction &value) {
+  return value.isTerminator() || any_of(value.users(), [&](const User *user) {
+           const auto &next = cast<Instruction>(*user);
+           return next.getParent() == value.getParent() && !isa<PHINode, LoadInst>(next) &&
+                  reachesTest(next);
+         });
+}
+
 /// The value in the first iteration of every loop.
 const SCEV *startOf(const SCEV *formula) {
   while (const auto *recurrence = dyn_cast<SCEVAddRecExpr>(formula))
@@ -29,6 +38,10 @@ const SCEV *startOf(const SCEV *formula) {
 
 const SCEV *Affine::constant(int64_t value) {
   return evolution.getConstant(Type::getInt64Ty(evolution.getContext()), value, /*isSigned=*/true);
+}
+
+const SCEV *Affine::asLimit(const SCEV *formula) {
+  return evolution.getUMinExpr(formula, constant(int64_t{1} << 44));
 }
 
 const SCEV *Affine::of(Value *value, bool isSigned) {
@@ -57,9 +70,11 @@ const SCEV *Affine::compute(Value *value, bool isSigned) {
 }
 
 const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
-  if (const std::optional<ir::Induction> induction = inductionOf(&instruction, analyses.loops))
-    return recurrenceOf(*induction->phi, of(induction->start, isSigned));
   const unsigned bits = instruction.getType()->getIntegerBitWidth();
+  // A `char` or a `short` may be meant to wrap round, unless it is what ends the loop.
+  if (const std::optional<ir::Induction> induction = inductionOf(&instruction, analyses.loops);
+      induction && (bits >= 32 || reachesTest(instruction)))
+    return recurrenceOf(*induction->phi, of(induction->start, isSigned));
   if (bits < 32 || bits > 64)
     return nullptr;
 
@@ -99,6 +114,10 @@ const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
       extreme && (extreme->isSigned() || bits < 64)) {
     const SCEV *left = of(extreme->getLHS(), extreme->isSigned());
     const SCEV *right = of(extreme->getRHS(), extreme->isSigned());
+    // In `min(i - 1, n)`, an unsigned -1 is the largest number.
+    if (!extreme->isSigned() &&
+        (evolution.isKnownNegative(startOf(left)) || evolution.isKnownNegative(startOf(right))))
+      return nullptr;
     return extreme->isMin() ? evolution.getSMinExpr(left, right)
                             : evolution.getSMaxExpr(left, right);
   }
@@ -307,8 +326,14 @@ SmallVector<LoopTest, 1> Affine::testsOf(const Loop &loop) {
 
 const SCEV *Affine::lastIterationOf(const Loop &loop) {
   const SCEV *last = nullptr;
-  for (const LoopTest &test : testsOf(loop)) {
-    const SCEV *distance = evolution.getMinusSCEV(test.high, test.low);
+  const SmallVector<LoopTest, 1> tests = testsOf(loop);
+  for (const LoopTest &test : tests) {
+    // With another way to end, the loop may be given a limit that it never reaches.
+    const bool mayBeHuge = !test.isSigned && (tests.size() > 1 || !loop.getExitingBlock()) &&
+                           !varies(test.high) &&
+                           (test.isFullWidth || evolution.isKnownNonNegative(test.low));
+    const SCEV *distance =
+        evolution.getMinusSCEV(mayBeHuge ? asLimit(test.high) : test.high, test.low);
     // `!=` does not say whether its sides are signed, and a counter may pass the middle of its
     // range.
     const uint64_t bits =

@@ -50,6 +50,10 @@ public:
   /// come earlier.
   const llvm::SCEV *lastIterationOf(const llvm::Loop &loop);
 
+  /// An unsigned limit such as SIZE_MAX would be read as negative. This makes it larger than any
+  /// array's length.
+  const llvm::SCEV *asLimit(const llvm::SCEV *formula);
+
   const llvm::SCEV *constant(int64_t value);
 
   ir::Analyses &analyses;

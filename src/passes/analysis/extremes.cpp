@@ -12,6 +12,23 @@ namespace {
 
 Side opposite(Side side) { return side == Side::Least ? Side::Greatest : Side::Least; }
 
+/// The top bits of a product that is meant to wrap round.
+bool isHash(Value &value, Affine &affine) {
+  constexpr unsigned leastFactorBits = 16;
+  OverflowingBinaryOperator *product = nullptr;
+  if (match(&value, m_LShr(m_Value(), m_ConstantInt())))
+    product = dyn_cast<OverflowingBinaryOperator>(cast<User>(value).getOperand(0));
+  if (!product || product->hasNoSignedWrap() || product->hasNoUnsignedWrap())
+    return false;
+  return SCEVExprContains(affine.of(product), [](const SCEV *part) {
+    const SCEV *factor = isa<SCEVMulExpr>(part)      ? part->operands().front()
+                         : isa<SCEVAddRecExpr>(part) ? part->operands().back()
+                                                     : nullptr;
+    const auto *fixed = dyn_cast_or_null<SCEVConstant>(factor);
+    return fixed && fixed->getAPInt().getSignificantBits() > leastFactorBits;
+  });
+}
+
 } // namespace
 
 bool isKnownInPrologue(const SCEV *formula, const ir::Prologue &prologue) {
@@ -74,6 +91,9 @@ void Extremes::assumeComparison(ICmpInst &comparison, bool holds) {
   const SCEV *right = affine.of(comparison.getOperand(1));
   if (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate))
     std::swap(left, right);
+  if (CmpInst::isUnsigned(predicate) && !isa<Constant>(comparison.getOperand(1)) &&
+      isKnownInPrologue(right, prologue))
+    right = affine.asLimit(right);
   const SCEV *gap = evolution.getMinusSCEV(right, left);
   if (predicate == CmpInst::ICMP_NE) {
     notZero.push_back(gap);
@@ -171,74 +191,60 @@ const SCEV *Extremes::ofProduct(const SCEVMulExpr &product, Side side, const Loo
                    side);
 }
 
-const SCEV *Extremes::ofOpaque(Value *value, bool isSigned, Side side, const Loop *scope) {
-  loose = true;
-  const auto extreme = [&](Value *part, Side which) {
-    return of(affine.of(part, isSigned), which, scope);
-  };
-  Value *a = nullptr;
-  Value *b = nullptr;
-  Value *condition = nullptr;
-  const APInt *amount = nullptr;
-  if (match(value, m_Select(m_Value(condition), m_Value(a), m_Value(b)))) {
-    const auto arm = [&](Value *part, bool holds) {
-      Extremes inside = *this;
-      inside.assume(condition, holds);
-      return inside.of(affine.of(part, isSigned), side, scope);
-    };
-    return outermost({arm(a, true), arm(b, false)}, side);
-  }
-  if (auto *phi = dyn_cast<PHINode>(value);
-      phi && !affine.analyses.loops.isLoopHeader(phi->getParent()))
-    return outermost(map_to_vector(phi->incoming_values(),
-                                   [&](Value *incoming) { return extreme(incoming, side); }),
-                     side);
+/// 1 if it is, and otherwise 0.
+const SCEV *Extremes::isNegative(const SCEV *formula) {
+  return evolution.getSMinExpr(
+      affine.constant(1),
+      evolution.getSMaxExpr(affine.constant(0), evolution.getNegativeSCEV(formula)));
+}
+
+/// The furthest that a signed number gets from zero.
+const SCEV *Extremes::magnitudeOf(Value *value, const Loop *scope) {
+  const SCEV *least = of(affine.of(value), Side::Least, scope);
+  return outermost({least ? evolution.getNegativeSCEV(least) : nullptr,
+                    of(affine.of(value), Side::Greatest, scope)},
+                   Side::Greatest);
+}
+
+const SCEV *Extremes::ofRemainder(Instruction &remainder, Side side, const Loop *scope) {
+  const bool isSigned = remainder.getOpcode() == Instruction::SRem;
+  Value *divisor = remainder.getOperand(1);
+  const SCEV *size = isSigned ? magnitudeOf(divisor, scope)
+                              : of(affine.of(divisor, /*isSigned=*/false), Side::Greatest, scope);
+  if (!size)
+    return nullptr;
+  const SCEV *zero = affine.constant(0);
+  const SCEV *below = evolution.getMinusSCEV(size, affine.constant(1));
+  if (!isSigned)
+    return side == Side::Least ? zero : below;
+  // A remainder has its dividend's sign, and is no further from zero.
+  const SCEV *limit = side == Side::Least ? evolution.getNegativeSCEV(below) : below;
+  const SCEV *dividend = of(affine.of(remainder.getOperand(0)), side, scope);
+  return dividend ? outermost({outermost({limit, dividend}, opposite(side)), zero}, side) : limit;
+}
+
+/// A mask is mostly a size less one. A negative one rounds down, and leaves the number's own range.
+const SCEV *Extremes::ofMasked(Value *number, Value *mask, Side side, const Loop *scope) {
+  const SCEV *zero = affine.constant(0);
+  const SCEV *own = of(affine.of(number), side, scope);
+  if (!own)
+    return side == Side::Least ? zero : affine.of(mask, /*isSigned=*/false);
+  const SCEV *bits = affine.of(mask);
+  const SCEV *rounded = side == Side::Least ? evolution.getAddExpr(own, bits) : own;
+  return outermost(
+      {side == Side::Least ? zero : bits, evolution.getMulExpr(isNegative(bits), rounded)}, side);
+}
+
+const SCEV *Extremes::ofQuotient(Instruction &division, bool isSigned, Side side,
+                                 const Loop *scope) {
   const SCEV *zero = affine.constant(0);
   const SCEV *one = affine.constant(1);
-  // The greatest magnitude.
-  const auto sizeOf = [&](Value *part) -> const SCEV * {
-    const SCEV *least = of(affine.of(part), Side::Least, scope);
-    return outermost({least ? evolution.getNegativeSCEV(least) : nullptr,
-                      of(affine.of(part), Side::Greatest, scope)},
-                     Side::Greatest);
-  };
-  if (match(value, m_URem(m_Value(), m_Value(b)))) {
-    const SCEV *divisor = extreme(b, Side::Greatest);
-    if (!divisor)
-      return nullptr;
-    return side == Side::Least ? zero : evolution.getMinusSCEV(divisor, one);
-  }
-  if (match(value, m_SRem(m_Value(a), m_Value(b)))) {
-    const SCEV *divisor = sizeOf(b);
-    if (!divisor)
-      return nullptr;
-    // A remainder has its dividend's sign, and is no further from zero.
-    const SCEV *limit = side == Side::Least ? evolution.getMinusSCEV(one, divisor)
-                                            : evolution.getMinusSCEV(divisor, one);
-    const SCEV *dividend = extreme(a, side);
-    return dividend ? outermost({outermost({limit, dividend}, opposite(side)), zero}, side) : limit;
-  }
-
-  // A small range, such as a byte's or a mask's, is likely to be the size of a table.
-  constexpr unsigned largestTableBits = 20;
-  const ConstantRange range = computeConstantRange(value, isSigned);
-  const bool isTable =
-      range.getActiveBits() <= largestTableBits && (!isSigned || range.isAllNonNegative());
-  if (isTable) {
-    const APInt end = side == Side::Least ? range.getUnsignedMin() : range.getUnsignedMax();
-    return affine.constant(static_cast<int64_t>(end.getZExtValue()));
-  }
-  if (match(value, m_And(m_Value(a), m_Value(b))) && (prologue.knows(a) || prologue.knows(b)) &&
-      !isa<Constant>(b))
-    return side == Side::Least ? zero : affine.of(prologue.knows(a) ? a : b, /*isSigned=*/false);
-
-  const bool isShift = match(value, m_Shr(m_Value(a), m_APInt(amount))) && amount->ult(63);
-  if (!isShift && !match(value, m_IDiv(m_Value(a), m_Value(b))))
-    return nullptr;
+  Value *by = division.getOperand(1);
   const auto divisorAt = [&](Side which) {
-    return isShift ? affine.constant(int64_t{1} << amount->getZExtValue()) : extreme(b, which);
+    return division.isShift() ? affine.constant(int64_t{1} << cast<ConstantInt>(by)->getZExtValue())
+                              : of(affine.of(by, isSigned), which, scope);
   };
-  const SCEV *dividend = extreme(a, side);
+  const SCEV *dividend = of(affine.of(division.getOperand(0), isSigned), side, scope);
   const SCEV *forPositive = divisorAt(opposite(side));
   const SCEV *forNegative = divisorAt(Side::Least);
   if (!dividend || !forPositive || !forNegative)
@@ -250,20 +256,63 @@ const SCEV *Extremes::ofOpaque(Value *value, bool isSigned, Side side, const Loo
         quotient,
         evolution.getUDivCeilSCEV(evolution.getSMaxExpr(evolution.getNegativeSCEV(dividend), zero),
                                   evolution.getSMaxExpr(forNegative, one)));
-  if (!match(value, m_SDiv(m_Value(), m_Value())))
+  if (division.getOpcode() != Instruction::SDiv)
     return quotient;
 
   // A divisor that may be negative turns the range round. Only the dividend's size bounds it then.
-  const SCEV *leastDivisor = of(affine.of(b), Side::Least, scope);
+  const SCEV *leastDivisor = of(affine.of(by), Side::Least, scope);
   if (leastDivisor && evolution.isKnownNonNegative(leastDivisor))
     return quotient;
-  const SCEV *size = sizeOf(a);
+  const SCEV *size = magnitudeOf(division.getOperand(0), scope);
   if (!leastDivisor || !size)
     return nullptr;
-  const SCEV *mayTurn = evolution.getSMinExpr(
-      one, evolution.getSMaxExpr(zero, evolution.getNegativeSCEV(leastDivisor)));
-  return evolution.getAddExpr(
-      quotient, evolution.getMulExpr(mayTurn, size, affine.constant(side == Side::Least ? -2 : 2)));
+  return evolution.getAddExpr(quotient,
+                              evolution.getMulExpr(isNegative(leastDivisor), size,
+                                                   affine.constant(side == Side::Least ? -2 : 2)));
+}
+
+const SCEV *Extremes::ofOpaque(Value *value, bool isSigned, Side side, const Loop *scope) {
+  loose = true;
+  Value *a = nullptr;
+  Value *b = nullptr;
+  Value *condition = nullptr;
+  if (match(value, m_Select(m_Value(condition), m_Value(a), m_Value(b)))) {
+    const auto arm = [&](Value *part, bool holds) {
+      Extremes inside = *this;
+      inside.assume(condition, holds);
+      return inside.of(affine.of(part, isSigned), side, scope);
+    };
+    return outermost({arm(a, true), arm(b, false)}, side);
+  }
+  if (auto *phi = dyn_cast<PHINode>(value);
+      phi && !affine.analyses.loops.isLoopHeader(phi->getParent()))
+    return outermost(map_to_vector(phi->incoming_values(),
+                                   [&](Value *incoming) {
+                                     return of(affine.of(incoming, isSigned), side, scope);
+                                   }),
+                     side);
+  if (match(value, m_IRem(m_Value(), m_Value())))
+    return ofRemainder(cast<Instruction>(*value), side, scope);
+
+  // A small range, such as a byte's or a mask's, is likely to be the size of a table.
+  const unsigned largestTableBits = isHash(*value, affine) ? 32 : 20;
+  const ConstantRange range = computeConstantRange(value, isSigned);
+  if (range.getActiveBits() <= largestTableBits && (!isSigned || range.isAllNonNegative())) {
+    const APInt end = side == Side::Least ? range.getUnsignedMin() : range.getUnsignedMax();
+    return affine.constant(static_cast<int64_t>(end.getZExtValue()));
+  }
+  if (match(value, m_UMin(m_Value(a), m_Value(b))) && (prologue.knows(a) || prologue.knows(b)))
+    return side == Side::Least
+               ? affine.constant(0)
+               : affine.asLimit(affine.of(prologue.knows(a) ? a : b, /*isSigned=*/false));
+  if (match(value, m_And(m_Value(a), m_Value(b))) && (prologue.knows(a) || prologue.knows(b)) &&
+      !isa<Constant>(b))
+    return prologue.knows(a) ? ofMasked(b, a, side, scope) : ofMasked(a, b, side, scope);
+  const APInt *amount = nullptr;
+  if ((match(value, m_Shr(m_Value(), m_APInt(amount))) && amount->ult(63)) ||
+      match(value, m_IDiv(m_Value(), m_Value())))
+    return ofQuotient(cast<Instruction>(*value), isSigned, side, scope);
+  return nullptr;
 }
 
 const SCEV *Extremes::of(const SCEV *formula, Side side, const Loop *scope) {

@@ -36,6 +36,13 @@ private:
   const llvm::SCEV *ofRecurrence(const llvm::SCEVAddRecExpr &recurrence, Side side,
                                  const llvm::Loop *scope);
   const llvm::SCEV *ofProduct(const llvm::SCEVMulExpr &product, Side side, const llvm::Loop *scope);
+  const llvm::SCEV *isNegative(const llvm::SCEV *formula);
+  const llvm::SCEV *magnitudeOf(llvm::Value *value, const llvm::Loop *scope);
+  const llvm::SCEV *ofRemainder(llvm::Instruction &remainder, Side side, const llvm::Loop *scope);
+  const llvm::SCEV *ofMasked(llvm::Value *number, llvm::Value *mask, Side side,
+                             const llvm::Loop *scope);
+  const llvm::SCEV *ofQuotient(llvm::Instruction &division, bool isSigned, Side side,
+                               const llvm::Loop *scope);
   const llvm::SCEV *ofOpaque(llvm::Value *value, bool isSigned, Side side, const llvm::Loop *scope);
   const llvm::SCEV *outermost(llvm::ArrayRef<const llvm::SCEV *> candidates, Side side);
 

@@ -5,6 +5,7 @@
 #include "passes/analysis/dependence.h"
 
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/CaptureTracking.h>
 
 using namespace llvm;
 
@@ -119,11 +120,33 @@ bool isWantedLater(const AllocaInst &array, const ir::ParallelLoop &parallel, Af
                 });
 }
 
+/// Whether the loop may be using an array of the region as scratch space through a table of
+/// pointers, where no copy can take its place.
+bool hidesScratch(const Loop &loop, Affine &affine) {
+  const auto isFromTable = [](Value *object) {
+    auto *load = dyn_cast<LoadInst>(object);
+    return load && any_of(objectsOf(load->getPointerOperand()), IsaPred<AllocaInst>);
+  };
+  const auto writesInPlace = [&](const Access &access) {
+    if (!access.writes || access.instruction->isAtomic() || none_of(access.objects, isFromTable))
+      return false;
+    const SCEV *stride = affine.strideIn(affine.addressOf(access.pointer).offset, loop);
+    return !stride || stride->isZero();
+  };
+  return any_of(accessesIn(loop.getBlocks()), writesInPlace) &&
+         any_of(ir::allOf<AllocaInst>(*loop.getHeader()->getParent()), [&](AllocaInst *array) {
+           return !belongsToIteration(array, loop) &&
+                  PointerMayBeCaptured(array, /*ReturnCaptures=*/false);
+         });
+}
+
 /// The arrays that each iteration needs a copy of. Nothing if one may be scratch space and may just
 /// as well be shared out by an index: only running in order is right for both.
 std::optional<SmallVector<AllocaInst *>> scratchArraysOf(const ir::ParallelLoop &parallel,
                                                          Affine &affine) {
   const Loop &loop = parallel.loop();
+  if (hidesScratch(loop, affine))
+    return std::nullopt;
   SmallSetVector<AllocaInst *, 4> arrays;
   for (const Access &access : accessesIn(ir::blocksOf(loop).getArrayRef()))
     for (Value *object : access.objects)
