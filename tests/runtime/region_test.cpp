@@ -124,6 +124,15 @@ TEST_F(Regions, AVariableThatIsPresentInSeveralPartsIsGathered) {
   });
 }
 
+TEST_F(Regions, AConstructThatNamesOnePartOfAVariableLeavesTheOthersAlone) {
+  check([&] {
+    execute({EnterData, {section(CopyIn, "a", a, 0, 2)}});
+    Region region({Compute, {section(Copy, "a", a, 4, 2)}});
+    region.bind({bounded("a", readWrite | Root::Variable, a, 0, 8)});
+    EXPECT_EQ(static_cast<int *>(region.roots[0].device) + 4, acc_deviceptr(a + 4));
+  });
+}
+
 TEST_F(Regions, AbsentDataIsAnErrorOnlyIfItMustBeUsed) {
   const auto bind = [&](const Root &root, const std::vector<Clause> &clauses = {}) {
     return onStandIn([&] {

@@ -26,6 +26,29 @@ Range touchedIn(Range memory, const Root &root) {
   return has(root, Root::Bounded) ? boundsOf(root).within(memory) : memory;
 }
 
+/// The hull of the sections of an array that a construct of this thread names.
+Range namedIn(const Scope &scope, Address array) {
+  Range named;
+  if (scope.thread == std::this_thread::get_id())
+    for (const Piece &piece : scope.clauses)
+      if (piece.base == array && piece.has(Piece::Counted))
+        named = named.hull(piece.range);
+  return named;
+}
+
+/// What a region uses of a variable that is present in several parts. The sections that its own
+/// clauses leave out may be at work on other queues, and a gathered copy would undo that work.
+Range partInUse(PresentTable &table, Scopes scopes, Range variable) {
+  bool isOneArray = true;
+  table.forEachOverlapping(variable,
+                           [&](const Mapping &part) { isOneArray &= part.base == variable.begin; });
+  for (const Scope *scope : scopes)
+    if (const Range named = namedIn(*scope, variable.begin);
+        isOneArray && scope->isCompute && !named.empty())
+      return named;
+  return variable;
+}
+
 } // namespace
 
 Range findByPointer(PresentTable &table, Scopes scopes, Address pointer) {
@@ -41,15 +64,9 @@ Range findByPointer(PresentTable &table, Scopes scopes, Address pointer) {
   if (choices == 1) [[likely]]
     return any;
 
-  for (const Scope *scope : std::views::reverse(scopes)) {
-    Range named;
-    if (scope->thread == std::this_thread::get_id())
-      for (const Piece &piece : scope->clauses)
-        if (piece.base == pointer && piece.has(Piece::Counted))
-          named = named.hull(piece.range);
-    if (table.firstOverlapping(named) != nullptr)
+  for (const Scope *scope : std::views::reverse(scopes))
+    if (const Range named = namedIn(*scope, pointer); table.firstOverlapping(named) != nullptr)
       return named;
-  }
   return based;
 }
 
@@ -74,6 +91,11 @@ Binder::Place Binder::locate(Context &context, Scopes scopes, const Root &root) 
     return Place{Home::Present, mapping, mapping->host};
   };
 
+  const auto presentOrScattered = [&](Range host) {
+    Mapping *mapping = table.containing(host);
+    return mapping != nullptr ? present(mapping) : Place{Home::Scattered, nullptr, host};
+  };
+
   if (has(root, Root::OnDevice))
     return {Home::Device, nullptr,
             isBounded ? bounds : findDeviceMemory(context, pointer).value_or(bounds)};
@@ -81,10 +103,8 @@ Binder::Place Binder::locate(Context &context, Scopes scopes, const Root &root) 
   if (Mapping *mapping = isBounded ? table.containing(bounds) : nullptr)
     return present(mapping);
   if (const Range reached = isBounded ? Range{} : findByPointer(table, scopes, pointer);
-      !reached.empty()) {
-    Mapping *mapping = table.containing(reached);
-    return mapping != nullptr ? present(mapping) : Place{Home::Scattered, nullptr, reached};
-  }
+      !reached.empty())
+    return presentOrScattered(reached);
   if (isBounded && isLoose(root) && !has(root, Root::Variable)) {
     // Loose bounds can stray into a neighbour that is present, but their middle will not.
     Mapping *mapping = table.containing(findByPointer(table, scopes, pointer));
@@ -97,7 +117,8 @@ Binder::Place Binder::locate(Context &context, Scopes scopes, const Root &root) 
                            ? table.firstOverlapping(bounds)
                            : nullptr) {
     if (table.firstOverlapping({first->host.end, bounds.end}) != nullptr)
-      return {Home::Scattered, nullptr, bounds};
+      return presentOrScattered(has(root, Root::Variable) ? partInUse(table, scopes, bounds)
+                                                          : bounds);
     return has(root, Root::Variable) ? present(first) : Place{Home::PartlyPresent, nullptr, bounds};
   }
 

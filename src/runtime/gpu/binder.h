@@ -14,6 +14,7 @@ namespace accord::runtime {
 /// The clauses of a construct that has not ended.
 struct Scope {
   std::thread::id thread;
+  bool isCompute = false;
   std::vector<Piece> clauses;
 };
 /// A device's, from the oldest to the newest.

@@ -18,6 +18,7 @@ void GpuRegion::enter(Context &context, const abi::Directive &directive, QueueNu
   if (directive.dataCount == 0)
     return;
   scope.thread = std::this_thread::get_id();
+  scope.isCompute = isCompute;
   device.scopes.push_back(&scope);
   context.data.collect(directive, scope.clauses);
   Queue &own = context.queues[queue];
