@@ -215,3 +215,38 @@ TEST(membersBehindAComputedIndex) {
   CHECK_EACH(i, 4, cells[2].scratch[i], 0);
   CHECK_EQUAL(cells[1].total, 6);
 }
+
+TEST(arraysOfSerialCodeReachALoopThroughPointers) {
+  int *at = counting(4), *result = ZEROS(int, 100);
+#pragma acc parallel copy(at[0 : 4], result[0 : 100])
+  {
+    int a[4], b[4], c[4], d[4];
+    a[at[1]] = 1, b[at[1]] = 2, c[at[1]] = 30, d[at[1]] = 40;
+    int *chosen = at[2] ? a : b, *table[2] = {c, d};
+    chosen[at[0]] = 5;
+#pragma acc loop
+    for (int i = 0; i < 100; i++)
+      result[i] = chosen[i % 2] + table[i % 2][at[1]];
+  }
+  CHECK_EACH(i, 100, result[i], i % 2 ? 41 : 35);
+}
+
+TEST(arrayOfVariableLengthBetweenSerialCodeAndALoop) {
+  int *at = counting(4), *result = ZEROS(int, 100), length = opaque(64);
+#pragma acc parallel copy(at[0 : 4], result[0 : 100])
+  {
+    at[3] = 0;
+    int own[length];
+    own[at[0]] = 5, own[at[1]] = 3;
+#pragma acc loop
+    for (int i = 0; i < 100; i++) {
+      int large[2000];
+      large[at[i % 2]] = 1;
+      result[i] = large[i % 2];
+    }
+#pragma acc loop
+    for (int i = 0; i < 100; i++)
+      result[i] += own[i % 2];
+  }
+  CHECK_EACH(i, 100, result[i], i % 2 ? 4 : 6);
+}

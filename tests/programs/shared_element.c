@@ -63,3 +63,18 @@ TEST(scratchArraysBehindATableOfPointers) {
   }
   CHECK_EACH(i, n, result[i], i + i % 4);
 }
+
+TEST(scratchArrayChosenBeforeTheLoop) {
+  int n = opaque(20000), one = opaque(1), *result = ZEROS(int, n), first[4], second[4];
+#pragma acc parallel private(first, second) copyout(result[0 : n])
+  {
+    int *chosen = one ? first : second;
+#pragma acc loop
+    for (int i = 0; i < n; i++) {
+      for (int j = 0; j < 4; j++)
+        chosen[j] = i + j;
+      result[i] = chosen[i * one % 4];
+    }
+  }
+  CHECK_EACH(i, n, result[i], i + i % 4);
+}

@@ -229,7 +229,19 @@ private:
 
   [[nodiscard]] bool isHostCall(const Instruction &instruction) const {
     return isa<ReturnInst>(instruction) || launchCalls.contains(&instruction) ||
-           isRuntimeCall(instruction);
+           isRuntimeCall(instruction) || isArrayForLaunches(instruction);
+  }
+
+  /// An array of variable length, which the host has to allocate since parallel loops use it.
+  [[nodiscard]] bool isArrayForLaunches(const Instruction &instruction) const {
+    const auto *array = dyn_cast<AllocaInst>(&instruction);
+    return array && !isa<Constant>(array->getArraySize()) &&
+           any_of(launchCalls, [&](const Instruction *launch) {
+             return any_of(launch->operands(), [&](Value *argument) {
+               return argument->getType()->isPointerTy() &&
+                      is_contained(objectsOf(argument), array);
+             });
+           });
   }
 
   [[nodiscard]] bool needsDevice(Instruction &instruction) const {

@@ -25,6 +25,30 @@ SmallSetVector<AllocaInst *, 8> usedIn(const ir::Blocks &blocks) {
   return used;
 }
 
+/// Whether an address inside the array may come into the hands of code outside the blocks.
+bool isHandedOn(AllocaInst &array, const ir::Blocks &blocks) {
+  SmallSetVector<Value *, 8> holders;
+  holders.insert(&array);
+  for (size_t i = 0; i < holders.size(); ++i)
+    for (User *user : holders[i]->users()) {
+      auto *instruction = cast<Instruction>(user);
+      if (instruction->isLifetimeStartOrEnd())
+        continue;
+      if (!blocks.contains(instruction->getParent()))
+        return true;
+      if (auto *store = dyn_cast<StoreInst>(user);
+          store && store->getValueOperand() == holders[i]) {
+        const auto tables = objectsOf(store->getPointerOperand());
+        if (!all_of(tables, IsaPred<AllocaInst>))
+          return true;
+        holders.insert_range(tables);
+      } else if (user->getType()->isPointerTy()) {
+        holders.insert(user);
+      }
+    }
+  return false;
+}
+
 } // namespace
 
 PrivateMemory findPrivateMemory(const Loop &outermost, ArrayRef<ir::ParallelLoop> loops) {
@@ -52,16 +76,17 @@ PrivateMemory findPrivateMemory(const ir::Blocks &blocks) {
     });
   });
   PrivateMemory memory;
-  for (AllocaInst *array : usedIn(blocks))
-    if (blocks.contains(array->getParent()) || all_of(array->users(), [&](User *user) {
-          auto *instruction = cast<Instruction>(user);
-          return blocks.contains(instruction->getParent()) ||
-                 (runsOnce && instruction->isLifetimeStartOrEnd());
-        }))
-      if (runsOnce || blocks.contains(array->getParent()) || any_of(array->users(), [](User *user) {
-            return cast<Instruction>(user)->isLifetimeStartOrEnd();
-          }))
-        memory.perThread.insert(array);
+  for (AllocaInst *array : usedIn(blocks)) {
+    SmallVector<BasicBlock *> marked;
+    for (User *user : array->users())
+      if (cast<Instruction>(user)->isLifetimeStartOrEnd())
+        marked.push_back(cast<Instruction>(user)->getParent());
+    const bool diesHere = !marked.empty() &&
+                          all_of(marked, [&](BasicBlock *block) { return blocks.contains(block); });
+    if (blocks.contains(array->getParent()) ||
+        ((runsOnce || diesHere) && !isHandedOn(*array, blocks)))
+      memory.perThread.insert(array);
+  }
   return memory;
 }
 

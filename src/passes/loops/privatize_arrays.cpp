@@ -140,6 +140,20 @@ bool hidesScratch(const Loop &loop, Affine &affine) {
          });
 }
 
+/// Whether the loop reaches the array through a pointer that was chosen before the loop, which
+/// would go on pointing at the original.
+bool isChosenOutside(const AllocaInst &array, const ir::Blocks &blocks) {
+  const auto isChoice = [&](Value *value) {
+    auto *choice = dyn_cast<Instruction>(value);
+    return choice && choice != &array && choice->getType()->isPointerTy() &&
+           !blocks.contains(choice->getParent()) && is_contained(objectsOf(choice), &array);
+  };
+  return any_of(blocks, [&](BasicBlock *block) {
+    return any_of(*block,
+                  [&](Instruction &user) { return any_of(user.operand_values(), isChoice); });
+  });
+}
+
 /// The arrays that each iteration needs a copy of. Nothing if one may be scratch space and may just
 /// as well be shared out by an index: only running in order is right for both.
 std::optional<SmallVector<AllocaInst *>> scratchArraysOf(const ir::ParallelLoop &parallel,
@@ -157,7 +171,8 @@ std::optional<SmallVector<AllocaInst *>> scratchArraysOf(const ir::ParallelLoop 
     const Usage usage = usageOf(*array, loop, affine);
     if (!usage.mayBeScratch())
       continue;
-    if (!usage.mustBeScratch() && isWantedLater(*array, parallel, affine))
+    if (isChosenOutside(*array, ir::blocksOf(loop)) ||
+        (!usage.mustBeScratch() && isWantedLater(*array, parallel, affine)))
       return std::nullopt;
     scratch.push_back(array);
   }
