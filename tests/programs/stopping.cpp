@@ -77,6 +77,26 @@ CASE(oneLaneExitsWhileOthersReduce) {
   printf("carried on to %d\n", sums[0]);
 }
 
+// STATUS: 4
+CASE(regionThatAlwaysExits) {
+#pragma acc serial async(1)
+  exit(4);
+}
+
+// STATUS: 5
+CASE(exitThatTheHostDecidesOn) {
+  int isBad = opaque(1), *a = counting(64);
+#pragma acc parallel copy(a[0 : 64])
+  {
+    if (isBad)
+      exit(5);
+#pragma acc loop
+    for (int i = 0; i < 64; i++)
+      a[i]++;
+  }
+  printf("carried on\n");
+}
+
 // STDOUT: block 1 has 10
 // STDERR: stopping.cpp:[0-9]+: .*total < 10
 // STATUS: 134

@@ -80,6 +80,10 @@ public:
     IRBuilder<> after(call->getNextNode());
     after.SetCurrentDebugLocation(site.begin()->getDebugLoc());
     leaveRunning(after, region);
+    // The statement ends the program, but not before the device has come to it.
+    if (!statement.end)
+      callRuntime(after, "acc_wait_all", after.getVoidTy(), {});
+
     if (const std::optional<ir::Operand> gangs = site.directive().gangs; gangs && runsPerGang) {
       after.SetInsertPoint(call);
       ir::emitLoop(after, site[*gangs]);

@@ -65,9 +65,6 @@ void extractGrid(Function &region, KernelTable &table, ir::Reporter &reporter) {
     return;
   CallInst *call = ir::outline(blocks).call;
   const Function *kernel = call->getCalledFunction();
-  // A kernel that always stops the program is still only launched here.
-  if (Instruction *after = call->getParent()->getTerminator(); isa<UnreachableInst>(after))
-    ReplaceInstWithInst(after, ReturnInst::Create(region.getContext()));
 
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> loops;
   FindFunctionBackedges(*kernel, loops);

@@ -13,6 +13,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/StructuralHash.h>
 #include <llvm/Support/xxhash.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -153,6 +154,13 @@ uint32_t servicesUsedBy(Function &kernel) {
   return flags;
 }
 
+/// A kernel that always stops the program is still only started by its launch.
+void returnAfterStop(CallInst &launch) {
+  Instruction *after = launch.getParent()->getTerminator();
+  if (isa<UnreachableInst>(after) && launch.getFunction()->getReturnType()->isVoidTy())
+    ReplaceInstWithInst(after, ReturnInst::Create(launch.getContext()));
+}
+
 std::string signatureOf(const CallInst &call, const Layout &layout) {
   std::string signature;
   raw_string_ostream out(signature);
@@ -243,6 +251,7 @@ CallInst *Geometry::attachTo(CallInst *call) const {
 
 void KernelTable::launch(const PendingLaunch &pending, Value *region,
                          const SmallPtrSetImpl<Value *> &hostMemory, ir::Reporter &reporter) {
+  returnAfterStop(*pending.call);
   if (!record) {
     Type *word = Type::getInt64Ty(module.getContext());
     Type *pointer = PointerType::getUnqual(module.getContext());
