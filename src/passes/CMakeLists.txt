@@ -33,6 +33,7 @@ add_library(accord_passes STATIC
   loops/tally_reductions.cpp
   regions/check_device_code.cpp
   regions/device_library.cpp
+  regions/drop_host_modes.cpp
   regions/find_roots.cpp
   regions/find_stretches.cpp
   regions/hoist_to_prologue.cpp

@@ -6,6 +6,7 @@
 #include "ir/optimize.h"
 #include "ir/parallel_loop.h"
 #include "ir/source.h"
+#include "passes/regions/drop_host_modes.h"
 #include "passes/regions/lower_library_calls.h"
 #include "passes/regions/unpack_pairs.h"
 
@@ -83,6 +84,8 @@ void Inliner::inlineInto(Function &function) {
     if (call->getIntrinsicID() == Intrinsic::stackrestore)
       call->eraseFromParent();
   }
+  if (library.isForGpu() && dropHostModes(function))
+    ir::simplify(function);
   unpackPairs(function);
   ir::runPasses(function, "adce,loop-simplify");
 }
