@@ -72,7 +72,8 @@ public:
     builder.SetInsertPointPastAllocas(&copy);
     lane = createPlaceholder(builder);
     lanes = createPlaceholder(builder);
-    for (CallInst *marker : reverse(ir::markersIn(copy, ir::Marker::Loop)))
+    const auto markers = ir::markersIn(copy, ir::Marker::Loop);
+    for (CallInst *marker : reverse(markers))
       if (ir::roleOf(*marker) >= Role::Team) {
         hadParallelInnerLoop = true;
         ParallelLoop::runInOrder(marker);
