@@ -49,6 +49,10 @@ void KernelLaunch::submit(Handle stream, void **parameters) const {
 void Replayer::launch(Handle destination, const KernelLaunch &launch) {
   if (destination != stream)
     flush();
+  if (count == 0) {
+    batch.clear();
+    hashes.clear();
+  }
   stream = destination;
   const size_t start = batch.size();
   const Recorded recorded{launch.kernel, launch.dispatch, launch.arguments.size()};
@@ -91,8 +95,6 @@ void Replayer::endBatch() {
     if (length >= shortestGraph && known == graphs.end())
       learn();
   }
-  batch.clear();
-  hashes.clear();
 }
 
 /// Null if the driver cannot, as when memory is short; the launches then go on one at a time.
