@@ -100,8 +100,13 @@ bool LaneShapes::findForks() {
       return false;
     BasicBlock *end = SplitBlockPredecessors(fork.join(), ends.getArrayRef(), ".end", &dominators,
                                              &loops, nullptr, /*PreserveLCSSA=*/true);
-    SplitBlockPredecessors(fork.join(), {block, end}, ".join", &dominators, &loops, nullptr,
-                           /*PreserveLCSSA=*/true);
+    BasicBlock *join =
+        SplitBlockPredecessors(fork.join(), {block, end}, ".join", &dominators, &loops, nullptr,
+                               /*PreserveLCSSA=*/true);
+    // The lanes that skip must get their value even when others bring none.
+    for (PHINode &phi : join->phis())
+      if (isa<UndefValue>(phi.getIncomingValueForBlock(end)))
+        phi.setIncomingValueForBlock(end, phi.getIncomingValueForBlock(block));
   }
   return true;
 }

@@ -16,8 +16,8 @@ namespace {
 
 using ir::ParallelLoop;
 
-/// An inner loop adds straight to its target. But its maximum starts afresh, as the target may be a
-/// NaN.
+/// An inner loop adds straight to its target. But its maximum starts afresh, since the vectoriser
+/// has been promised that it is never a NaN, and the target may be one.
 void foldExtremes(const ParallelLoop &loop) {
   using enum ir::ReductionOperator;
   for (const ir::LoopReduction &reduction : loop.reductions())
@@ -127,7 +127,7 @@ void schedule(Function &kernel) {
       keepPartials(loop, &*loop.exit()->getFirstInsertionPt());
     });
   const SmallVector<CallInst *> markers = ir::markersIn(kernel, ir::Marker::Loop);
-  for (CallInst *marker : ir::markersIn(kernel, ir::Marker::Loop))
+  for (CallInst *marker : markers)
     ir::withLoopOf(marker, foldExtremes);
   for (CallInst *marker : reverse(markers))
     ParallelLoop::runInOrder(marker);
