@@ -14,6 +14,8 @@ using namespace llvm;
 namespace accord::targets {
 namespace {
 
+constexpr size_t mostTallies = 8;
+
 /// Whether the pointer is used for nothing but these additions.
 bool isOnlyAddedTo(Value *pointer, const Tally &tally) {
   return all_of(pointer->users(), [&](User *user) {
@@ -24,12 +26,16 @@ bool isOnlyAddedTo(Value *pointer, const Tally &tally) {
 
 uint64_t reachOf(const AtomicRMWInst &addition, const Value *counters) {
   const DataLayout &layout = addition.getDataLayout();
+  const uint64_t size = layout.getTypeStoreSize(addition.getType());
   ConstantRange bytes(APInt(64, 0));
   for (const Value *pointer = addition.getPointerOperand(); pointer != counters;) {
     const auto *element = cast<GEPOperator>(pointer);
     SmallMapVector<Value *, APInt, 4> scaled;
     APInt fixed(64, 0);
     element->collectOffset(layout, 64, scaled, fixed);
+    const auto isBetweenCounters = [&](const APInt &offset) { return offset.urem(size) != 0; };
+    if (isBetweenCounters(fixed) || any_of(make_second_range(scaled), isBetweenCounters))
+      return UINT64_MAX;
     bytes = bytes.add(fixed);
     for (auto &[index, scale] : scaled)
       bytes = bytes.add(ConstantRange::fromKnownBits(computeKnownBits(index, layout), false)
@@ -37,7 +43,16 @@ uint64_t reachOf(const AtomicRMWInst &addition, const Value *counters) {
                             .multiply(scale));
     pointer = element->getPointerOperand();
   }
-  return (bytes.getUnsignedMax().getZExtValue() / layout.getTypeStoreSize(addition.getType())) + 1;
+  return (bytes.getUnsignedMax().getZExtValue() / size) + 1;
+}
+
+/// Leaves `builder` in a block that runs only if the amount is not zero.
+void skipIfZero(IRBuilderBase &builder, Value *amount) {
+  Value *zero = Constant::getNullValue(amount->getType());
+  Value *counts = amount->getType()->isIntegerTy() ? builder.CreateICmpNE(amount, zero)
+                                                   : builder.CreateFCmpUNE(amount, zero);
+  builder.SetInsertPoint(
+      SplitBlockAndInsertIfThen(counts, builder.GetInsertPoint(), /*Unreachable=*/false));
 }
 
 } // namespace
@@ -59,7 +74,7 @@ SmallVector<Tally, 1> findTallies(Function &kernel) {
 
   SmallVector<Tally, 1> tallies;
   for (Tally &tally : make_second_range(found)) {
-    if (!isOnlyAddedTo(tally.counters, tally))
+    if (tallies.size() == mostTallies || !isOnlyAddedTo(tally.counters, tally))
       continue;
     for (const AtomicRMWInst *addition : tally.additions)
       tally.reach = std::max(tally.reach, reachOf(*addition, tally.counters));
@@ -82,7 +97,9 @@ void Tally::redirect(uint64_t kept,
     Instruction *nearby = nullptr;
     Instruction *distant = nullptr;
     SplitBlockAndInsertIfThenElse(isNearby, addition, &nearby, &distant);
-    addition->moveBefore(distant->getIterator());
+    builder.SetInsertPoint(distant);
+    skipIfZero(builder, addition->getValOperand());
+    addition->moveBefore(builder.GetInsertPoint());
     builder.SetInsertPoint(nearby);
     addNearby(builder, builder.CreateLShr(offset, Log2_32(bytes()), "", /*isExact=*/true),
               addition->getValOperand());
@@ -99,9 +116,7 @@ void Tally::emitAtomicAddition(IRBuilderBase &builder, Value *counter, Value *am
 }
 
 void Tally::emitFlush(IRBuilderBase &builder, Value *index, Value *amount) const {
-  Value *bits = builder.CreateBitCast(amount, builder.getIntNTy(8 * bytes()));
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(
-      builder.CreateIsNotNull(bits), builder.GetInsertPoint(), /*Unreachable=*/false));
+  skipIfZero(builder, amount);
   emitAtomicAddition(builder, builder.CreateGEP(type, counters, index), amount);
 }
 

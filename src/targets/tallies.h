@@ -1,7 +1,7 @@
 // A tally is an array of counters that a kernel only adds to, atomically: a histogram. Threads that
 // all add to the same few counters wait for each other, so a target keeps the first counters close
-// to each group of threads, and adds them to the real ones at the end. Atomic additions come in no
-// fixed order, so that suits floating-point counters too.
+// to each group of threads, and adds them to the real ones at the end. Floating-point sums are
+// thus regrouped, as in a reduction.
 
 #pragma once
 
@@ -22,7 +22,8 @@ struct Tally {
   void emitAtomicAddition(llvm::IRBuilderBase &builder, llvm::Value *counter,
                           llvm::Value *amount) const;
 
-  /// Sends each addition to `addNearby` if its counter is one of the first `kept`.
+  /// Sends each addition to `addNearby` if its counter is one of the first `kept`. Otherwise a zero
+  /// is not added.
   void
   redirect(uint64_t kept,
            llvm::function_ref<void(llvm::IRBuilderBase &, llvm::Value *index, llvm::Value *amount)>

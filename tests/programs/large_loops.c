@@ -145,6 +145,18 @@ TEST(talliesOfFractions) {
   CHECK_EACH(i, 2, few[i], 1 - 0.25 * n);
 }
 
+TEST(talliesBetweenTheCountersOfTheirArray) {
+  int n = opaque(100000), *keys = counting(n);
+  long *store = ZEROS(long, 10);
+  char *bytes = (char *)store + opaque(4);
+#pragma acc parallel loop copy(bytes[0 : 68])
+  for (int i = 0; i < n; i++) {
+#pragma acc atomic
+    ((long *)(bytes + 4))[keys[i] & 7] += 1;
+  }
+  CHECK_EACH(i, 10, store[i], i >= 1 && i <= 8 ? n / 8 : 0);
+}
+
 TEST(binsAsAReduction) {
   int n = opaque(200000), bins = opaque(5000), *keys = counting(n), few[4] = {1, 1, 1, 1};
   long *many = ZEROS(long, bins + 2);

@@ -56,6 +56,48 @@ TEST(searchesOfDifferentLengths) {
   CHECK_EQUAL(most, want);
 }
 
+TEST(variableThatOnlyOneBranchSets) {
+  int n = opaque(64), steps = opaque(9), *a = counting(n), *b = ZEROS(int, n), *c = ZEROS(int, n);
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < steps; k++) {
+      int kept, step = a[k], isOdd = a[i] & 1;
+      if (isOdd)
+        b[i] += 1;
+      else
+        kept = step;
+      if (a[i] % 3 != 0) {
+        c[i] += 1;
+        if (!isOdd) {
+          c[i] += kept;
+          b[i] -= 1;
+        }
+      }
+    }
+  CHECK_EACH(i, n, c[i], i % 3 == 0 ? 0 : i % 2 != 0 ? 9 : 9 + 36);
+}
+
+TEST(loopWithTwoWaysIn) {
+  int n = opaque(100), *a = counting(n);
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    int left = a[i], steps = 0;
+    if (left % 2 != 0)
+      goto odd;
+  even:
+    steps += 2;
+    if (left-- == 0)
+      goto done;
+  odd:
+    steps += 5;
+    if (left-- > 0)
+      goto even;
+  done:
+    a[i] = steps;
+  }
+  CHECK_EACH(i, n, a[i], i % 2 != 0 ? 7 * (i + 1) / 2 : 7 * i / 2 + 2);
+}
+
 TEST(sweepsDownColumns) {
   int n = opaque(45), rows = opaque(70), *a = counting(2 * rows * n), *b = a + rows * n;
 #pragma acc parallel loop copy(a[0 : 2 * rows * n])

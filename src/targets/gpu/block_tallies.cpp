@@ -14,7 +14,6 @@ namespace accord::targets::gpu {
 namespace {
 
 constexpr uint64_t sharedBytes = 32768;
-constexpr size_t mostTallies = 8;
 /// Shared memory has 32 banks. With a copy of each counter in every bank, a warp never collides.
 constexpr uint64_t mostCopies = 32;
 
@@ -65,8 +64,7 @@ void keepInBlock(const Tally &tally, uint64_t bytes, Instruction *start, Instruc
 } // namespace
 
 void keepTalliesInBlock(Function &kernel) {
-  SmallVector<Tally, 1> tallies = findTallies(kernel);
-  tallies.truncate(std::min(tallies.size(), mostTallies));
+  const SmallVector<Tally, 1> tallies = findTallies(kernel);
   Instruction *start = kernel.getEntryBlock().getTerminator();
   Instruction *end = ir::returnOf(kernel);
   for (const Tally &tally : tallies)

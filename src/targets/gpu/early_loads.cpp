@@ -1,6 +1,7 @@
 #include "targets/gpu/early_loads.h"
 
 #include "ir/analyses.h"
+#include "ir/straight_code.h"
 
 #include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -13,20 +14,6 @@ namespace {
 
 /// LLVM keeps this metadata through its passes, and drops it rather than let it become untrue.
 constexpr unsigned groupKind = LLVMContext::MD_access_group;
-
-/// Moves the arithmetic that `value` needs to before `place`, which is in the same block.
-bool hoistArithmetic(Value *value, Instruction *place) {
-  auto *instruction = dyn_cast<Instruction>(value);
-  if (!instruction || instruction->getParent() != place->getParent() ||
-      instruction->comesBefore(place))
-    return true;
-  if (instruction->mayReadOrWriteMemory() || !isSafeToSpeculativelyExecute(instruction) ||
-      !all_of(instruction->operand_values(),
-              [&](Value *each) { return hoistArithmetic(each, place); }))
-    return false;
-  instruction->moveBefore(place->getIterator());
-  return true;
-}
 
 struct PassedStore {
   StoreInst *store;
@@ -45,8 +32,11 @@ void moveUp(LoadInst &load, MutableArrayRef<PassedStore> stores, BatchAAResults 
   for (auto &[store, bytesWaiting] : reverse(stores)) {
     const bool isApart = (group && group == store->getMetadata(groupKind)) ||
                          aliases.isNoAlias(MemoryLocation::get(&load), MemoryLocation::get(store));
+    const auto isAtHand = [&](const Instruction &each) {
+      return each.getParent() != store->getParent() || each.comesBefore(store);
+    };
     if (!isApart || bytesWaiting + bytes > mostBytesWaiting ||
-        !hoistArithmetic(load.getPointerOperand(), store))
+        !ir::hoistValue(load.getPointerOperand(), store, isAtHand))
       return;
     load.moveBefore(store->getIterator());
     bytesWaiting += bytes;

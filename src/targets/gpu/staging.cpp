@@ -24,20 +24,23 @@ struct SharedLoop {
   SharedLoopSize size;
 };
 
+/// A formula may use one value many times over.
+using Seen = SmallPtrSet<const Value *, 16>;
+
 /// Whether any thread can work the value out for any iteration of the grid and of the loop.
-bool isFormula(Value *value, const Loop &loop, const TiledKernel &kernel) {
+bool isFormula(Value *value, const Loop &loop, const TiledKernel &kernel, Seen &seen) {
   auto *instruction = dyn_cast<Instruction>(value);
-  if (!instruction || is_contained(kernel.index, instruction) ||
+  if (!instruction || !seen.insert(value).second || is_contained(kernel.index, instruction) ||
       (kernel.axesOf(value) == 0 && !loop.contains(instruction)))
     return true;
   if (auto *phi = dyn_cast<PHINode>(instruction)) {
     const std::optional<ir::Induction> induction = ir::Induction::of(*phi, loop);
     return induction && kernel.axesOf(induction->step) == 0 &&
-           isFormula(induction->start, loop, kernel);
+           isFormula(induction->start, loop, kernel, seen);
   }
   return !instruction->mayReadOrWriteMemory() &&
          all_of(instruction->operand_values(),
-                [&](Value *each) { return isFormula(each, loop, kernel); });
+                [&](Value *each) { return isFormula(each, loop, kernel, seen); });
 }
 
 std::optional<SharedLoop> study(const TiledKernel &kernel, ir::Analyses &analyses) {
@@ -49,6 +52,7 @@ std::optional<SharedLoop> study(const TiledKernel &kernel, ir::Analyses &analyse
   SharedLoop shared{loops.front(), {}, {}};
   const unsigned everyAxis = (1U << kernel.axes()) - 1;
   unsigned axesRead = 0;
+  Seen seen;
   for (Instruction &instruction : *shared.loop->getHeader()) {
     const unsigned axes = kernel.axesOf(&instruction);
     const uint64_t bytes = instruction.getType()->getPrimitiveSizeInBits() / 8;
@@ -58,7 +62,8 @@ std::optional<SharedLoop> study(const TiledKernel &kernel, ir::Analyses &analyse
       continue;
     auto *load = dyn_cast<LoadInst>(&instruction);
     if (!load || !load->hasMetadata(LLVMContext::MD_invariant_load) || axes == everyAxis ||
-        bytes == 0 || bytes > 8 || !isFormula(load->getPointerOperand(), *shared.loop, kernel))
+        bytes == 0 || bytes > 8 ||
+        !isFormula(load->getPointerOperand(), *shared.loop, kernel, seen))
       return std::nullopt;
     shared.loads.push_back(load);
     shared.size.readBytes += bytes;
@@ -69,15 +74,15 @@ std::optional<SharedLoop> study(const TiledKernel &kernel, ir::Analyses &analyse
 }
 
 /// Whether the loop's steps reach the address without being scaled, so that they read neighbours.
-bool walksWithLoop(Value *value, const Loop &loop) {
+bool walksWithLoop(Value *value, const Loop &loop, Seen &seen) {
   auto *instruction = dyn_cast<Instruction>(value);
-  if (!instruction || !loop.contains(instruction))
+  if (!instruction || !loop.contains(instruction) || !seen.insert(value).second)
     return false;
   if (auto *phi = dyn_cast<PHINode>(instruction))
     return isa<Constant>(ir::Induction::of(*phi, loop)->step);
   return instruction->getOpcode() != Instruction::Mul &&
          any_of(instruction->operand_values(),
-                [&](Value *each) { return walksWithLoop(each, loop); });
+                [&](Value *each) { return walksWithLoop(each, loop, seen); });
 }
 
 class Stager {
@@ -170,7 +175,8 @@ private:
     const unsigned threads = tile[0].threads * tile[1].threads;
     arrays[&load] =
         createBlockArray(*load.getModule(), load.getType(), uint64_t{chunk} * pitchOf(load));
-    const bool stepsFirst = walksWithLoop(load.getPointerOperand(), loop);
+    Seen seen;
+    const bool stepsFirst = walksWithLoop(load.getPointerOperand(), loop, seen);
     const unsigned side = stepsFirst ? chunk : width;
     Value *near = builder.CreateURem(thread, builder.getInt32(side));
     Value *across = builder.CreateUDiv(thread, builder.getInt32(side));
@@ -188,15 +194,17 @@ private:
       return value;
     if (is_contained(kernel.index, instruction))
       return index;
+    if (Value *known = rewritten.lookup(value))
+      return known;
     if (auto *phi = dyn_cast<PHINode>(instruction)) {
       ir::Induction induction = inductions.at(phi);
       induction.start = rewrite(induction.start, index, step);
-      return induction.valueAt(builder, step);
+      return rewritten[value] = induction.valueAt(builder, step);
     }
     Instruction *copy = instruction->clone();
     for (Use &operand : copy->operands())
       operand = rewrite(operand, index, step);
-    return builder.Insert(copy);
+    return rewritten[value] = builder.Insert(copy);
   }
 
   /// Past the loop's end it reads the last step again, which is always there to be read.
@@ -207,6 +215,7 @@ private:
       Value *step = builder.CreateBinaryIntrinsic(
           Intrinsic::umin,
           builder.CreateAdd(first, builder.CreateZExtOrTrunc(each.step, last->getType())), last);
+      rewritten.clear();
       builder.CreateStore(rewrite(each.load, index, step), each.held);
     }
   }
@@ -275,6 +284,7 @@ private:
   DenseMap<PHINode *, ir::Induction> inductions;
   DenseMap<LoadInst *, GlobalVariable *> arrays;
   SmallVector<Fetch> fetches;
+  DenseMap<Value *, Value *> rewritten;
 };
 
 } // namespace

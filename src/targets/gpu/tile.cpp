@@ -12,9 +12,11 @@
 #include "targets/gpu/library_calls.h"
 #include "targets/gpu/schedule.h"
 #include "targets/gpu/wide_loads.h"
+#include "targets/tallies.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -103,13 +105,16 @@ void unrollShortLoops(Function &kernel) {
 }
 
 /// The edge block repeats iterations of its neighbour, and may read what that one is writing. It
-/// throws the results away, but must not follow them to an address.
-bool mayBecomeAddress(const LoadInst &load) {
+/// throws the results away, but must not follow them to an address. Adding nothing to a tally
+/// touches no address.
+bool mayBecomeAddress(const LoadInst &load, ArrayRef<Tally> tallies) {
   SmallSetVector<const Value *, 16> reached;
   reached.insert(&load);
   for (size_t i = 0; i < reached.size(); ++i)
     for (const User *user : reached[i]->users()) {
-      if (isStoreCondition(*user, *reached[i]))
+      if (isStoreCondition(*user, *reached[i]) || any_of(tallies, [&](const Tally &tally) {
+            return tally.counters == getUnderlyingObject(user, 0);
+          }))
         continue;
       if (user->getType()->isPointerTy())
         return true;
@@ -184,7 +189,9 @@ TiledKernel::TiledKernel(Function &kernel) : kernel(kernel) {
   ir::runPasses(kernel, "simplifycfg,sroa,instcombine<no-verify-fixpoint>,early-cse<memssa>,"
                         "loop-mssa(loop-rotate,licm)");
   unrollShortLoops(kernel);
-  hasLoops = !LoopInfo(DominatorTree(kernel)).empty();
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
+  FindFunctionBackedges(kernel, backEdges);
+  hasLoops = !backEdges.empty();
   findDependences();
   if (!hasLoops &&
       any_of(kernel, [&](BasicBlock &block) { return axesOf(block.getTerminator()) != 0; })) {
@@ -225,9 +232,11 @@ bool TiledKernel::check() {
   };
   if (!all_of(reductions, [](const ir::LoopReduction &each) { return each.scalarType(); }))
     return false;
+  const SmallVector<Tally, 1> tallies = findTallies(kernel);
   const bool storesAny = any_of(instructions(kernel), [](const Instruction &instruction) {
     const auto *store = dyn_cast<StoreInst>(&instruction);
-    return store && !isa<AllocaInst>(store->getPointerOperand());
+    return isa<AtomicRMWInst>(instruction) ||
+           (store && !isa<AllocaInst>(store->getPointerOperand()));
   });
   return all_of(instructions(kernel), [&](const Instruction &instruction) {
     if (instruction.isTerminator())
@@ -236,7 +245,7 @@ bool TiledKernel::check() {
       return isPartial(&instruction);
     if (const auto *load = dyn_cast<LoadInst>(&instruction); load && axesOf(load) != 0)
       return load->isSimple() && (!storesAny || load->hasMetadata(LLVMContext::MD_invariant_load) ||
-                                  !mayBecomeAddress(*load));
+                                  !mayBecomeAddress(*load, tallies));
     if (isa<AtomicRMWInst>(instruction))
       return ir::onlyCounts(instruction);
     if (const auto *store = dyn_cast<StoreInst>(&instruction))
@@ -245,7 +254,8 @@ bool TiledKernel::check() {
         ir::isMarker(&instruction, ir::Marker::Reduction))
       return true;
     const auto *call = dyn_cast<CallInst>(&instruction);
-    if (call && call->getCalledOperand()->getName().starts_with("accord_"))
+    if (call && is_contained({"accord_placeholder", "accord_block_in_grid"},
+                             call->getCalledOperand()->getName()))
       return true;
     const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
     return !instruction.mayHaveSideEffects() || (intrinsic && intrinsic->isAssumeLikeIntrinsic());

@@ -83,7 +83,8 @@ SmallVector<Plan, 3> planLightKernel(const TiledKernel &kernel, uint32_t flags) 
     ++size;
     stores += isa<StoreInst>(instruction) && !isa<AllocaInst>(instruction.getOperand(1)) ? 1 : 0;
     const auto *call = dyn_cast<CallInst>(&instruction);
-    if (call && !isOneInstruction(ir::mathsFunctionOf(*call->getCalledFunction()).value_or("fma")))
+    const auto maths = call ? ir::mathsFunctionOf(*call->getCalledFunction()) : std::nullopt;
+    if (maths && !isOneInstruction(*maths))
       return {};
     if (isa<LoadInst>(instruction) && !isa<AllocaInst>(instruction.getOperand(0)))
       bytesRead += instruction.getDataLayout().getTypeStoreSize(instruction.getType());

@@ -11,11 +11,14 @@
 // CHECK-NEXT: count_line400
 // CHECK-NEXT: clip_line500
 // CHECK-NEXT: clear_line600
+// CHECK-NEXT: follow_line700
+// CHECK-NEXT: scramble_line800
 // CHECK-NEXT: multiply_line100_tile64x32
 // CHECK-NEXT: multiply_line100_tile64x64
 // CHECK-NEXT: histogram_line200_tallies
 // CHECK-NEXT: count_line400_tallies
 // CHECK-NEXT: clip_line500_tile1024x1
+// CHECK-NEXT: scramble_line800_tile128x1
 // CHECK-NOT: {{.+}}
 
 // TILE-NOT: .local
@@ -75,4 +78,36 @@ void clear(double (*restrict planes)[64][64], int n) {
 #pragma acc loop seq
       for (int k = 0; k < 20; k++)
         planes[k][i][j] = 0;
+}
+
+// An edge tile would repeat an iteration, and might follow a counter that its owner has not set.
+int follow(int *restrict counters, const int *restrict table, int n) {
+  int sum = 0;
+#line 699
+#pragma acc parallel loop reduction(+ : sum) deviceptr(counters, table)
+  for (int i = 0; i < n; i++) {
+#pragma acc atomic
+    counters[i] += 1000000000;
+    sum += table[counters[i]];
+  }
+  return sum;
+}
+
+// Its address uses each value twice, thirty times over.
+void scramble(const float *restrict table, float *restrict x, int n) {
+#line 799
+#pragma acc parallel loop deviceptr(table, x)
+  for (int i = 0; i < n; i++) {
+    float sum = 0;
+    for (int k = 0; k < n; k++) {
+      unsigned hash = k;
+#pragma unroll
+      for (int round = 0; round < 15; round++) {
+        hash ^= hash << 13;
+        hash ^= hash >> 17;
+      }
+      sum += x[i] * table[hash & 1023];
+    }
+    x[i] = sum;
+  }
 }
