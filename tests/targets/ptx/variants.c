@@ -18,6 +18,8 @@
 // CHECK-NEXT: histogram_line200_tallies
 // CHECK-NEXT: count_line400_tallies
 // CHECK-NEXT: clip_line500_tile1024x1
+// CHECK-NEXT: scramble_line800_threads
+// CHECK-NEXT: scramble_line800_columns
 // CHECK-NEXT: scramble_line800_tile128x1
 // CHECK-NOT: {{.+}}
 
