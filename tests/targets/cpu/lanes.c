@@ -66,7 +66,7 @@ void rowByRow(const float *restrict a, float *restrict sums, int n) {
 void manyPasses(float (*rows)[100], int n, int m) {
 #pragma acc parallel loop gang
   for (int i = 0; i < n; i++) {
-#define PASS(k) _Pragma("acc loop vector") for (int j = 0; j < m; j++) rows[i][j] += k;
+#define PASS(k) _Pragma("acc loop vector") for (int j = 0; j < m; j++) rows[i][j] += (k);
     PASS(1) PASS(2) PASS(3) PASS(4) PASS(5) PASS(6) PASS(7) PASS(8)
   }
 }
