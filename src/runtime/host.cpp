@@ -100,6 +100,10 @@ Library::Library(const char *name) : handle(dlopen(name, RTLD_LAZY | RTLD_LOCAL)
     firstProblem = dlerror();
 }
 
+bool Library::has(const char *name) const {
+  return handle != nullptr && dlsym(handle, name) != nullptr;
+}
+
 void *Library::find(const char *name) {
   if (!firstProblem.empty())
     return nullptr;
@@ -108,6 +112,8 @@ void *Library::find(const char *name) {
     firstProblem = dlerror();
   return symbol;
 }
+
+void shareLibrary(const char *name) { dlopen(name, RTLD_LAZY | RTLD_GLOBAL); }
 
 void keepLoaded(const void *address) {
   Dl_info library;

@@ -29,6 +29,8 @@ public:
   /// Empty if the library opened and had everything that was looked up.
   [[nodiscard]] const std::string &problem() const { return firstProblem; }
 
+  [[nodiscard]] bool has(const char *name) const;
+
   template <class Function> void lookUp(const char *name, Function *&function) {
     function = reinterpret_cast<Function *>(find(name));
   }
@@ -39,6 +41,9 @@ private:
   void *handle;
   std::string firstProblem;
 };
+
+/// Opens a shared library so that those opened later find its symbols.
+void shareLibrary(const char *name);
 
 /// Keeps dlclose from unloading the library that holds `address`.
 void keepLoaded(const void *address);

@@ -1,5 +1,6 @@
 #include "runtime/api/blas.h"
 
+#include "runtime/devices/cpu/threads.h"
 #include "runtime/gpu/gpu_device.h"
 #include "runtime/host.h"
 #include "runtime/settings.h"
@@ -45,6 +46,9 @@ public:
   explicit Cblas(const char *file) : name(file), library(file) {
     library.lookUp("cblas_sgemm", floats);
     library.lookUp("cblas_dgemm", doubles);
+    // Or else MKL opens an OpenMP library of its own, which ends the program on finding another.
+    if (library.has("MKL_Get_Version"))
+      cpu::shareOpenMp();
   }
 
   void multiply(const Call &call, bool isDouble) const {
@@ -136,7 +140,8 @@ Cblas *cblas() {
   static Cblas *const found = [] {
     const std::string &chosen = settings().blas;
     if (chosen.empty() || chosen == "none")
-      return firstOf<Cblas>({"libmkl_rt.so.2", "libmkl_rt.so", "libopenblas.so.0"});
+      return firstOf<Cblas>(
+          {"libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so", "libopenblas.so.0"});
     auto named = std::make_unique<Cblas>(chosen.c_str());
     if (!named->library.problem().empty())
       fail(Id::BlasUnusable, chosen, named->library.problem());

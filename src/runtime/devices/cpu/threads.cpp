@@ -73,6 +73,8 @@ unsigned threadsAvailable() {
   return cores != 0 ? cores : std::min<unsigned>(openMp().maxThreads(), shareOfCores());
 }
 
+void shareOpenMp() { host::shareLibrary(ACCORD_OPENMP); }
+
 void runOnThreads(unsigned threads, Job &job) {
   if (threads == 1) {
     job.run(0, 1);

@@ -8,6 +8,9 @@ namespace accord::runtime::cpu {
 /// ACC_NUM_CORES, or else what OpenMP would use; one inside a parallel region that cannot nest.
 unsigned threadsAvailable();
 
+/// Lets a library that looks for an OpenMP library find this one.
+void shareOpenMp();
+
 class Job {
 public:
   virtual void run(unsigned thread, unsigned threads) = 0;
