@@ -4,6 +4,9 @@
 
 #include "inputs/matrix_check.h"
 
+#include <algorithm>
+#include <array>
+
 using namespace accord;
 
 TEST(cellsWithBroadcasting) {
@@ -46,8 +49,10 @@ TEST(hessianTimesVector) {
     const matrix<float> x(a);
     const vector<float> w(c);
     vector<float> v(b);
-    v = t(x) * (w % (x * v));
+    const auto [total, scores] = evaluate(sum(x * v), x * v, into(v, t(x) * (w % (x * v))));
     AGREE(v, times(flip(a), c * times(a, b)));
+    AGREE(scores, times(a, b));
+    AGREE_WITHIN(total, one(times(a, b).sum()), 1e-4);
   }
 }
 
@@ -74,6 +79,29 @@ TEST(thinMatrixAndNearestCentres) {
       AGREE_WITHIN(nearest, places, 0);
       AGREE(back, times(flip(a), want / 2));
     }
+}
+
+// So tall that each block of a GPU takes many tiles, with every way to share out the classes.
+TEST(gradientOfSoftmax) {
+  for (const auto [m, n, k] :
+       {std::array{90001, 8, 3}, {20000, 37, 10}, {4000, 100, 21}, {700, 600, 6}, {300, 3, 50}}) {
+    const Twin a = randomTwin(m, n), b = randomTwin(n, k) / 4;
+    const matrix<double> x(a), weights(b);
+    const Twin raised = times(a, b).exp();
+    AGREE_WITHIN(eval(t(x) * softmax(x * weights)),
+                 times(flip(a), raised / across(raised.rowwise().sum(), k)), 1e-12);
+  }
+}
+
+TEST(placesInAVector) {
+  for (const int size : {1, 33, 5000, 300001}) {
+    const Twin a = randomTwin(size, 1);
+    const vector<float> v(a);
+    const auto [least, greatest] = evaluate(argmin(v), argmax(t(v)));
+    // The values repeat, and the first must win.
+    CHECK_EQUAL(least, std::min_element(a.data(), a.data() + size) - a.data());
+    CHECK_EQUAL(greatest, std::max_element(a.data(), a.data() + size) - a.data());
+  }
 }
 
 TEST(aCopyStaysOnTheCurrentQueue) {

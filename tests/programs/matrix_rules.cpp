@@ -80,6 +80,8 @@ TEST(emptyAndSpecialValuesAreAsInNumPy) {
   const auto [top, place] = evaluate(max(x, rowwise), argmax(x, rowwise));
   CHECK(std::isnan(top(0)) && top(1) == -infinity && top(2) == 5);
   CHECK(place.to_vector() == (std::vector<int>{1, 0, 1}));
+  CHECK_EQUAL(eval(argmin(x.row(0))), 1);
+  REFUSED(static_cast<void>(argmin(vector<float>())), "argmin of nothing");
 }
 
 TEST(functionsOfCells) {
@@ -113,7 +115,7 @@ TEST(sparseMatricesComeFromEigenAndTurn) {
   for (const auto &entries : {copied.to_triplets(), viewed.to_triplets()})
     CHECK(entries.size() == 2 && entries[0].col == 2 && entries[0].value == 5 &&
           entries[1].row == 1);
-  REFUSED(sparse_matrix<float>(copied + viewed), "one sparse matrix");
+  REFUSED(sparse_matrix<float>(copied + 1), "not known to be zero");
 }
 
 static int mentions(const explanation &plan, const char *words) {
@@ -134,11 +136,21 @@ TEST(aSharedPartIsComputedOnceAndNoOther) {
   AGREE(eval(t(x) * ((x * v) % (x * w))), times(flip(a), times(a, b) * times(a, c)));
 }
 
+TEST(aTargetIsCopiedOnlyIfAnotherFormulaReadsIt) {
+  vector<float> a = {1, 2}, b = {10, 20};
+  CHECK_EQUAL(plan_of(into(a, a + 1), into(b, b + 1)).passes, 1);
+  evaluate(into(a, a + 1), into(b, b + a));
+  CHECK(a.to_vector() == (Values{2, 3}) && b.to_vector() == (Values{11, 22}));
+}
+
 TEST(zerosAreSkippedOnlyWhenTheyStayZero) {
   const sparse_matrix<float> s(3, 3, {{0, 0, 2}});
   CHECK_EQUAL(mentions(plan_of(sum(s > 1)), "at its 1 entries"), 1);
   CHECK_EQUAL(mentions(plan_of(sum(s > -1)), "entries"), 0);
   CHECK(eval(sum(s > 1)) == 1 && eval(sum(s > -1)) == 9);
+  const sparse_matrix<float> other(3, 3, {{0, 0, 1}, {2, 1, 4}});
+  const explanation both = plan_of(sum(s + other), max(s + other));
+  CHECK(mentions(both, "merged") == 1 && mentions(both, "at its 2 entries") == 2);
 }
 
 TEST(wideFactorsAreMultipliedApart) {

@@ -6,6 +6,13 @@
 
 using namespace accord;
 
+static Twin twinOfEntries(const sparse_matrix<float> &got) {
+  Twin twin = Twin::Zero(got.rows(), got.cols());
+  for (const auto [i, j, value] : got.to_triplets())
+    twin(i, j) = value;
+  return twin;
+}
+
 TEST(cellsAndAggregates) {
   for (const auto [m, n] : shapes()) {
     const Twin a = randomTwin(m, n, upTo(4) / 4.0), b = randomTwin(m, n);
@@ -27,6 +34,23 @@ TEST(zerosCountUnlessTheFormulaKeepsThem) {
     }
 }
 
+TEST(twoPatternsAreMerged) {
+  for (const auto [m, n] : shapes()) {
+    const Twin a = randomTwin(m, n, (upTo(3) - 1) / 8.0), b = randomTwin(m, n, 0.2);
+    const sparse_matrix<float> difference = sparseOf<float>(a) - 2 * sparseOf<float>(b);
+    agree(__LINE__, "difference", twinOfEntries(difference), a - 2 * b, 0);
+    CHECK_EQUAL(difference.entries(), (a != 0 || b != 0).count());
+  }
+}
+
+TEST(productsInDouble) {
+  for (const int k : {3, 8}) {
+    const Twin a = randomTwin(300, 70, 0.2), b = randomTwin(70, k);
+    const sparse_matrix<double> s = sparseOf<double>(a);
+    AGREE_WITHIN(eval(t(s) * (s * matrix<double>(b))), times(flip(a), times(a, b)), 1e-14);
+  }
+}
+
 TEST(hessianTimesVector) {
   for (const auto [m, n] : shapes()) {
     const Twin a = randomTwin(m, n, 0.3), b = randomTwin(n, 1), c = randomTwin(m, 1);
@@ -38,7 +62,7 @@ TEST(hessianTimesVector) {
 
 TEST(outerProductAtTheEntries) {
   for (const auto [m, n] : shapes())
-    for (const int k : {0, upTo(11), 36, 131}) {
+    for (const int k : {0, upTo(11), 12, 36, 131}) {
       const Twin a = randomTwin(m, n, 0.1), b = randomTwin(m, k), c = randomTwin(n, k);
       const sparse_matrix<float> s = sparseOf<float>(a);
       const matrix<float> u(b), v(c);
@@ -51,10 +75,7 @@ TEST(outerProductAtTheEntries) {
       AGREE(total, one(want.square().sum()));
       AGREE(right, times(want, c));
       AGREE(left, times(flip(want), b));
-      Twin got = Twin::Zero(kept.rows(), kept.cols());
-      for (const auto [i, j, value] : kept.to_triplets())
-        got(i, j) = value;
-      agree(__LINE__, "kept", got, want, 2e-5);
+      agree(__LINE__, "kept", twinOfEntries(kept), want, 2e-5);
       CHECK_EQUAL(kept.entries(), s.entries());
     }
 }

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include <accord/matrix/readers.hpp>
+#include <accord/matrix/prefetch.hpp>
 
 namespace accord::fusion {
 
@@ -14,7 +14,7 @@ class cpu_worker {
 public:
   static constexpr bool is_cpu = true;
 
-  explicit cpu_worker(int number) : number(number) {}
+  cpu_worker(int number, bool streams) : number(number), streams(streams) {}
 
   void meet() const {}
   [[nodiscard]] bool is_leader() const { return true; }
@@ -44,9 +44,16 @@ public:
 
   template <bool HasCols, class Aggregator, class Reader>
   void fold(const part &within, const Reader &from, running<Aggregator> &total) const {
-    for (int line = 0; line < (HasCols ? within.rows : lesser(within.cols, 1)); ++line)
-      fold_runs(total, {0, HasCols ? within.cols : within.rows},
-                [&](int i) { return from(HasCols ? cell{line, i} : cell{i, 0}); });
+    const int length = HasCols ? within.cols : within.rows;
+    for (int line = 0; line < (HasCols ? within.rows : lesser(within.cols, 1)); ++line) {
+      const auto at = [line](int i) { return HasCols ? cell{line, i} : cell{i, 0}; };
+      const int run = streams ? streamed_run : longest_run;
+      for (int first = 0; first < length; first += run) {
+        if (streams)
+          prefetch_run<streamed_run, HasCols>(from, at(first));
+        fold_runs(total, {first, lesser(first + run, length)}, [&](int i) { return from(at(i)); });
+      }
+    }
   }
 
   /// Calls `put(row, state)`.
@@ -175,8 +182,12 @@ public:
   }
 
   int number;
+  /// The pass reads more than the cache holds.
+  bool streams;
 
 private:
+  static constexpr int longest_run = 1024, streamed_run = 256;
+
   static entry entry_at(const part &within, int row, int place) {
     return {{row, within.columns[place] - within.first_col}, place, within.offsets, within.columns};
   }
@@ -185,7 +196,7 @@ private:
   template <class Aggregator, class Term>
   static void fold_runs(running<Aggregator> &total, span all, const Term &term) {
     for (int first = all.first, count = 0; first < all.end; first += count) {
-      count = lesser(all.end - first, 1024);
+      count = lesser(all.end - first, longest_run);
       total.add(Aggregator::fold(count, [&](int i) { return term(first + i); }));
     }
   }

@@ -79,7 +79,7 @@ template <class Formula, fusion::if_formula<Formula> = 0>
   return std::get<0>(evaluate(value));
 }
 
-/// What `evaluate` would do with the same arguments. It computes nothing.
+/// What `evaluate` would do with the same arguments. It changes no matrix.
 template <class... Items> [[nodiscard]] explanation plan_of(const Items &...items) {
   explanation report;
   fusion::evaluate_with(&report, fusion::prepare(items)...);

@@ -55,6 +55,17 @@ auto build(Operation operation, Arguments &&...arguments) {
   return checked(make_elementwise(operation, to_node<T>(std::forward<Arguments>(arguments))...));
 }
 
+/// Along an axis, a cell's place is its column.
+template <class Node, bool Axis> Node with_places(Node node, axis<Axis> /*along*/) { return node; }
+template <class Node> auto with_places(const Node &node) {
+  static_assert(Node::has_rows != Node::has_cols,
+                "argmin and argmax take a vector, or a matrix and `rowwise` or `colwise`");
+  if constexpr (Node::has_cols)
+    return with_places(node.transposed());
+  else
+    return make_elementwise(op::with_place(), node, row_number());
+}
+
 template <class... Axis> constexpr each each_of() {
   static_assert(sizeof...(Axis) <= 1, "an aggregate takes one axis, or none");
   if (sizeof...(Axis) == 0)
@@ -158,7 +169,7 @@ template <class Function, class... Arguments, fusion::if_formulas<Arguments...> 
 
 #define ACCORD_AGGREGATE(name, aggregator, operand)                                                \
   template <class A, bool... Axis, fusion::if_formulas<A> = 0>                                     \
-  [[nodiscard]] auto name(A &&given, axis<Axis>... /*along*/) {                                    \
+  [[nodiscard]] auto name(A &&given, [[maybe_unused]] axis<Axis>... along) {                       \
     auto a = fusion::to_node(std::forward<A>(given));                                              \
     return fusion::checked(                                                                        \
         fusion::make_aggregate<fusion::aggregator, fusion::each_of<axis<Axis>...>()>(operand));    \
@@ -170,6 +181,8 @@ ACCORD_AGGREGATE(mean, mean_of, cast<fusion::real<fusion::value_among<A>>>(std::
 ACCORD_AGGREGATE(prod, product_of, fusion::widened(std::move(a)))
 ACCORD_AGGREGATE(min, min_of, std::move(a))
 ACCORD_AGGREGATE(max, max_of, std::move(a))
+ACCORD_AGGREGATE(argmin, argmin_of, fusion::with_places(std::move(a), along...))
+ACCORD_AGGREGATE(argmax, argmax_of, fusion::with_places(std::move(a), along...))
 
 #undef ACCORD_AGGREGATE
 
@@ -186,17 +199,6 @@ template <class A, class B, fusion::if_formulas<A, B> = 0>
     return sum(a % b);
   else
     return sum(a % b.node().transposed());
-}
-
-template <class A, bool Axis, fusion::if_formulas<A> = 0>
-[[nodiscard]] auto argmin(A &&a, axis<Axis> /*along*/) {
-  return fusion::checked(fusion::make_aggregate<fusion::argmin_of, fusion::each_of<axis<Axis>>()>(
-      fusion::to_node(std::forward<A>(a))));
-}
-template <class A, bool Axis, fusion::if_formulas<A> = 0>
-[[nodiscard]] auto argmax(A &&a, axis<Axis> /*along*/) {
-  return fusion::checked(fusion::make_aggregate<fusion::argmax_of, fusion::each_of<axis<Axis>>()>(
-      fusion::to_node(std::forward<A>(a))));
 }
 
 //===--- Matrices as wholes -------------------------------------------------------------------===//

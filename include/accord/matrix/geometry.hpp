@@ -2,43 +2,12 @@
 
 #pragma once
 
-#include <accord/matrix/kernel.hpp>
+#include <accord/matrix/demand.hpp>
+#include <accord/thread.hpp>
 
 #include <climits>
 
 namespace accord::fusion {
-
-inline constexpr index kibibyte = 1024;
-
-/// What a pass asks for, summed or taken at its greatest over its stages and sinks.
-struct demand {
-  extents whole;
-  /// The widest row of which every cell is visited or kept.
-  index width = 1;
-  /// The entries in an average row of a sparse matrix that is walked; zero if none is.
-  index row_entries = 0;
-  index cells = 0;
-  index element_bytes = 4;
-  /// What the stages keep for each row.
-  index stage_bytes = 0;
-  bool has_totals = false, has_products = false, has_dots = false;
-  /// All that row_kernel.hpp asks of a pass is so, but perhaps for its width.
-  bool fits_registers = true;
-  /// Some matrix is read or written column by column.
-  bool has_turned = false;
-  /// The elements of the column sinks' results, of which each row of workers has its own.
-  index partial_size = 0, partial_depth = 0;
-
-  void add(const domain &where) {
-    fits_registers &= where.cells() != 0 && (whole.rows == 0 || whole.rows == where.shape.rows);
-    whole = {larger(whole.rows, where.shape.rows), larger(whole.cols, where.shape.cols)};
-    cells = larger(cells, where.cells());
-    if (where.is_sparse())
-      row_entries = larger(row_entries, 1 + (where.entries / larger<index>(where.shape.rows, 1)));
-    else
-      width = larger(width, where.shape.cols);
-  }
-};
 
 /// The threads that share a row of a sparse matrix, when `depth` columns of a factor go with it.
 inline int sparse_team(const demand &needs, index row_entries, index depth) {
@@ -57,10 +26,19 @@ public:
       cut_for_cpu();
     else if (needs.stage_bytes == 0)
       cut_into_boxes();
-    else if (!cut_for_registers())
+    else if (!cut_for_registers() && !cut_for_staging())
       cut_into_rows();
     if (plan.row_team == 0)
-      plan.work_bytes = round_up<index>(needs.stage_bytes * plan.down.tile_length, 64);
+      reserve_work(needs.stage_bytes * plan.down.tile_length);
+    if (is_thin())
+      plan.staged.start = reserve_work(tile_bytes(plan.down.tile_length));
+  }
+
+  [[nodiscard]] bool is_thin() const { return plan_.kernel == form::thin; }
+
+  /// Room for the rows of a thin matrix, if they lie beside a staged tile.
+  int reserve_factor(int rows) {
+    return is_thin() ? reserve_work(round_up<index>(rows, packet_cells) * plan_.staged.pitch) : 0;
   }
 
   /// Sets the threads that share each row of an operand.
@@ -70,11 +48,7 @@ public:
       const index row_entries = where.entries / larger<index>(where.shape.rows, 1);
       where.team = lesser(sparse_team(needs_, row_entries, depth), plan_.threads);
     } else if (depth > 1) {
-      const auto squares = divide_up<index>(plan_.down.tile_length, 4) * divide_up<index>(depth, 4);
-      where.team = lesser(floor_power(plan_.threads / squares),
-                          lesser<index>(floor_power(cols / 4), warp_size));
-      if (product_team_ == 0)
-        product_team_ = where.team;
+      where.team = product_team(plan_.down.tile_length, cols, depth);
     } else {
       // A short row is quickest with no team to gather. On a long one, neighbours read neighbours.
       const auto fewest = lesser<index>(floor_power(cols / 4), warp_size);
@@ -92,7 +66,7 @@ public:
     if (is_cpu_ || where.is_sparse())
       return made;
     if (plan_.row_team != 0) {
-      made.bundles = plan_.row_team * plan_.held_cols / made.bundle;
+      made.bundles = plan_.row_team * held().cols / made.bundle;
       made.copies = plan_.threads / plan_.row_team;
       return made;
     }
@@ -102,6 +76,9 @@ public:
         divide_up(made.bundles, divide_up(made.bundles, plan_.threads / made.lanes_deep));
     made.copies =
         lesser(plan_.threads / (made.lanes_across * made.lanes_deep), plan_.down.tile_length);
+    if (is_thin())
+      made.copies =
+          clamp<index>(demand::few_sums / (index{made.depth} * made.width()), 1, made.copies);
     return made;
   }
 
@@ -116,22 +93,24 @@ public:
 
   /// Once the work area is known, and before any scratch memory is reserved for each worker.
   void hire_workers() {
-    if (!is_cpu_)
-      fill_shared_memory();
+    plan_.works_in_shared =
+        !is_cpu_ && (is_thin() || plan_.work_bytes <= lesser(shared_room(), 100 * kibibyte));
     if (plan_.row_team != 0)
       return;
     const index processors = device_.processors;
     index wanted = 0;
     if (is_cpu_) {
-      const bool is_uneven = needs_.row_entries != 0 && needs_.partial_size == 0;
+      // Threads that are ahead take more workers, unless each brings its own partial results.
+      const index each = needs_.partial_size == 0 ? 8 : 1;
       const index work =
           (needs_.cells + needs_.whole.rows) * (needs_.has_dots || needs_.has_products ? 8 : 1);
-      wanted = lesser(1 + (work / 16384), processors * (is_uneven ? 8 : 1));
-    } else if (plan_.staged.bytes != 0 || (plan_.work_bytes != 0 && !plan_.works_in_shared)) {
-      wanted = processors * resident_blocks();
+      wanted = lesser(1 + (work / 16384), processors * each);
+    } else if (is_thin() || (plan_.work_bytes != 0 && !plan_.works_in_shared)) {
+      wanted = processors * resident_blocks(is_thin() ? plan_.work_bytes : 0);
     } else {
       const bool is_free = !needs_.has_totals && needs_.partial_size == 0 && plan_.work_bytes == 0;
-      wanted = is_free ? INT_MAX : processors * (plan_.threads == most_threads ? 8 : 24);
+      const index small_blocks = needs_.row_entries != 0 ? 12 : 24;
+      wanted = is_free ? INT_MAX : processors * (plan_.threads == most_threads ? 8 : small_blocks);
     }
 
     sweep &down = plan_.down;
@@ -175,6 +154,7 @@ private:
   }
 
   void cut_for_cpu() {
+    plan_.streams = needs_.cells * needs_.element_bytes > kibibyte * kibibyte * device_.processors;
     const index row_bytes = larger(needs_.width, 2 * needs_.row_entries) * needs_.element_bytes;
     if (needs_.stage_bytes != 0 || needs_.row_entries != 0) {
       // Each thread may as well own some columns of a large sparse product, and all their sums.
@@ -191,7 +171,7 @@ private:
   }
 
   void choose_threads(index wanted) {
-    plan_.threads = lesser(wanted, floor_power(device_.max_block_threads));
+    plan_.threads = lesser(lesser(wanted, needs_.threads), floor_power(device_.max_block_threads));
     constexpr int state_bytes = 16;
     plan_.meeting_bytes =
         state_bytes * (device_.architecture != 0 ? most_threads / warp_size : plan_.threads);
@@ -202,7 +182,11 @@ private:
     const index team = sparse_team(needs_, needs_.row_entries, 1);
     const auto rows =
         larger<index>(plan_.threads / (needs_.has_products ? lesser<index>(team, 4) : team), 1);
-    return rows * floor_power(lesser<index>(4 * plan_.threads / (rows * needs_.row_entries), 8));
+    // Cells of a product take long to get going, and the rows of a product take shared memory.
+    const index with_dots = needs_.has_products ? 16 : 64;
+    const index entries = plan_.threads * (needs_.has_dots ? with_dots : 4);
+    const index turns = floor_power(lesser<index>(entries / (rows * needs_.row_entries), 32));
+    return spread(rows * turns, needs_.whole.rows, rows);
   }
 
   /// Halves a tile until there are enough for the whole device, or it is down to `smallest`.
@@ -219,8 +203,9 @@ private:
         width > long_rows.cols * long_rows.most_threads)
       return false;
     const bool is_short = width <= short_rows.cols * short_rows.most_threads;
-    const holding &held = is_short ? short_rows : long_rows;
-    plan_.held_cols = held.cols;
+    const form for_short = needs_.has_packets ? form::packed_rows : form::short_rows;
+    plan_.kernel = is_short ? for_short : form::long_rows;
+    const holding &held = this->held();
     plan_.row_team = ceil_power(divide_up<index>(width, held.cols));
     choose_threads(larger(plan_.row_team, 256));
     plan_.meeting_bytes *= held.rows;
@@ -234,6 +219,64 @@ private:
     plan_.down = {tiles, static_cast<int>(rows), static_cast<int>(tiles)};
     plan_.across = {1, static_cast<int>(width)};
     return true;
+  }
+
+  [[nodiscard]] const holding &held() const {
+    if (plan_.kernel == form::packed_rows)
+      return packed_rows;
+    return plan_.kernel == form::short_rows ? short_rows : long_rows;
+  }
+
+  /// The threads that share a square of a dense product.
+  [[nodiscard]] int product_team(index rows, index cols, index depth) const {
+    const auto squares = divide_up<index>(rows, 4) * divide_up<index>(larger<index>(depth, 1), 4);
+    return lesser(floor_power(plan_.threads / squares),
+                  lesser<index>(floor_power(cols / 4), warp_size));
+  }
+
+  /// Each thread has one chunk of a row, and a tile is as tall as lets a processor fill up.
+  bool cut_for_staging() {
+    staging &staged = plan_.staged;
+    const auto chunks = divide_up(staged.row_bytes, packet_bytes);
+    const auto packets = divide_up<index>(larger<index>(needs_.held_depth, 1), packet_cells);
+    const auto deep = divide_up<index>(packets, staging::most_layers / packet_cells);
+    if (!needs_.may_stage || device_.architecture < staging::least_architecture ||
+        chunks * deep > most_threads || needs_.width > 4 * kibibyte)
+      return false;
+    choose_threads(larger<index>(ceil_power(chunks * deep), 128));
+
+    const auto bytes_for = [&](index rows) {
+      // Eight neighbouring threads read at once, which take this many chunks from each of its rows.
+      const index reach = divide_up(product_team(rows, needs_.whole.cols, needs_.factor_rows), 4);
+      staged.pitch = (divide_up<index>(chunks, reach) | 1) * reach * packet_bytes;
+      return tile_bytes(rows) + (rows * needs_.stage_bytes) + (needs_.factor_rows * staged.pitch) +
+             needs_.column_bytes;
+    };
+    const auto fewest = larger(plan_.threads / warp_size, 4);
+    constexpr int enough_threads = 384;
+    index rows = spread(4 * plan_.threads, needs_.whole.rows, plan_.threads);
+    while (rows > fewest && (resident_blocks(bytes_for(rows)) * plan_.threads < enough_threads ||
+                             bytes_for(rows) + kibibyte > shared_room()))
+      rows /= 2;
+    if (bytes_for(rows) + kibibyte > shared_room())
+      return false;
+
+    plan_.kernel = form::thin;
+    cut(rows, needs_.whole.cols);
+    staged.chunks = chunks;
+    staged.is_aligned =
+        (reinterpret_cast<std::uintptr_t>(staged.data) | staged.row_bytes) % packet_bytes == 0;
+    staged.rows_at_once = plan_.threads / chunks;
+    staged.lanes_deep = deep;
+    staged.layers =
+        deep == 1 ? round_up<index>(needs_.held_depth, 2) : divide_up(packets, deep) * packet_cells;
+    staged.copies = staged.rows_at_once / deep;
+    return true;
+  }
+
+  /// It serves at the end for adding up each thread's chunk of sums.
+  [[nodiscard]] index tile_bytes(index rows) const {
+    return larger(rows * plan_.staged.pitch, plan_.threads * packet_bytes);
   }
 
   void cut_into_rows() {
@@ -269,37 +312,17 @@ private:
     return lesser<index>(device_.max_shared_bytes, 227 * kibibyte) - plan_.meeting_bytes - 64;
   }
 
-  void fill_shared_memory() {
-    plan_.works_in_shared = plan_.work_bytes <= lesser(shared_room(), 100 * kibibyte);
-    staging &staged = plan_.staged;
-    if (!needs_.has_products || needs_.stage_bytes == 0 || staged.row_bytes == 0)
-      return;
-    // Rows that are an odd number of a team's reach apart start in different banks.
-    const index reach = larger(product_team_, 1);
-    if (const int chunks = staged.row_bytes / staged.chunk;
-        reach < 8 && chunks > 1 && chunks <= 128 && staged.row_bytes % staged.chunk == 0 &&
-        reinterpret_cast<std::uintptr_t>(staged.data) % staged.chunk == 0) {
-      staged.padding_bytes =
-          (((divide_up<index>(chunks, reach) | 1) * reach) - chunks) * staged.chunk;
-      staged.row_reciprocal = divide_up(1 << staging::reciprocal_shift, chunks);
-    }
-    const index pitch = staged.row_bytes + staged.padding_bytes;
-    const auto bytes = round_up<index>((pitch * plan_.down.tile_length) + staged.chunk, 128);
-    if ((2 * bytes) + (plan_.works_in_shared ? plan_.work_bytes : 0) <= shared_room())
-      staged.bytes = static_cast<int>(bytes);
-  }
-
-  [[nodiscard]] index resident_blocks() const {
-    const index bytes = (2 * plan_.staged.bytes) + (plan_.works_in_shared ? plan_.work_bytes : 0);
-    return larger<index>(
-        lesser<index>(shared_room() / (bytes + (2 * kibibyte)), most_threads / plan_.threads), 1);
+  /// On one processor, if each takes so much shared memory. The driver keeps a kibibyte of each's.
+  [[nodiscard]] index resident_blocks(index work_bytes) const {
+    const index blocks =
+        (device_.max_shared_bytes + kibibyte) / (work_bytes + plan_.meeting_bytes + kibibyte + 128);
+    return clamp<index>(blocks, 1, most_threads / plan_.threads);
   }
 
   const demand &needs_;
   const accord_device_info &device_;
   bool is_cpu_;
   tiling &plan_;
-  int product_team_ = 0;
 };
 
 } // namespace accord::fusion

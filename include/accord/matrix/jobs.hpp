@@ -5,6 +5,7 @@
 
 #include <accord/matrix/combine_partials.hpp>
 #include <accord/matrix/lower.hpp>
+#include <accord/matrix/sinks.hpp>
 
 namespace accord::fusion {
 
@@ -34,9 +35,8 @@ public:
       return stand_in_ = allocate_array<T, Layout>(shape);
     }
     own.check_device(in.whole.device);
-    const bool is_safe =
-        when == writes::afterwards || !in.reads(own) ||
-        (when == writes::cell_by_cell && in.sinks == 1 && in.reads_only_in_place<Layout>(own));
+    const bool is_safe = when == writes::afterwards || !in.reads(own) ||
+                         (when == writes::cell_by_cell && in.reads_only_in_place<Layout>(own));
     if (is_safe && !in.reads_later(own))
       return own;
     fate_ = fate::is_copied;
@@ -102,7 +102,7 @@ struct store_job : job_base<store_sink<dense_reader<T, Layout>, reader_for<Node>
       return;
     auto &made = this->sink.value;
     lowering::set(made.operand, lowering(in)(node));
-    made.where = domain_of(node);
+    made.where = domain_of(in.whole, node);
     in.say("stores", " the cells", made.where);
   }
 
@@ -141,14 +141,14 @@ struct store_job : job_base<store_sink<dense_reader<T, Layout>, reader_for<Node>
 
 template <class T, class Node> struct entries_job : job_base<entries_sink<T, reader_for<Node>>> {
   entries_job(pass &in, counted<sparse_array> given, const Node &node) : target(std::move(given)) {
-    const counted<pattern> *places = zeros_of(node).places;
-    if (places == nullptr)
-      detail::fail("this formula is not known to be zero outside the entries of one sparse "
-                   "matrix; multiply it by nonzeros(S), or assign it to a dense matrix");
-    result = {*places, allocate_array<T, one_column>({(*places)->entries(), 1})};
+    const counted<pattern> places = pattern_of(in.whole, node);
+    if (!places)
+      detail::fail("this formula is not known to be zero outside the entries of its sparse "
+                   "matrices; multiply it by nonzeros(S), or assign it to a dense matrix");
+    result = {places, allocate_array<T, one_column>({places->entries(), 1})};
     auto &made = this->sink.value;
     lowering::set(made.operand, lowering(in)(node));
-    made.where = domain_of(node);
+    made.where = domain_of(in.whole, node);
     made.values = static_cast<T *>(result.values.data);
     in.bytes_written += result.values.bytes();
     in.say("stores", " a sparse matrix", made.where);
@@ -169,14 +169,14 @@ inline constexpr std::size_t total_bytes = 8;
 /// `To` is a destination, or a pointer to the host's variable.
 template <class To, class Aggregator, class Operand>
 struct total_job : job_base<total_sink<Aggregator, reader_for<Operand>, Operand::has_cols>> {
-  using T = typename Aggregator::state;
+  using T = typename Aggregator::result;
 
   static constexpr bool is_for_host = std::is_pointer_v<To>;
 
   total_job(pass &in, To given, const Operand &operand) : to(std::move(given)) {
     auto &made = this->sink.value;
     lowering::set(made.operand, lowering(in)(operand));
-    made.where = domain_of(operand);
+    made.where = domain_of(in.whole, operand);
     in.needs.has_totals = true;
     ++in.aggregates;
     in.say(Aggregator::name, " of all", made.where);
@@ -187,7 +187,8 @@ struct total_job : job_base<total_sink<Aggregator, reader_for<Operand>, Operand:
       this->sink.value.result = static_cast<T *>(to.choose(in, {1, 1}, writes::afterwards).data);
   }
   void reserve_scratch(geometry &shape, const tiling &cut) {
-    this->sink.value.partials_start = shape.reserve_scratch(cut.workers() * sizeof(T));
+    this->sink.value.partials_start =
+        shape.reserve_scratch(cut.workers() * sizeof(typename Aggregator::state));
   }
   void attach(plan & /*whole*/, const tiling & /*cut*/, char *&next_result) {
     if constexpr (is_for_host)
@@ -239,12 +240,18 @@ struct column_job : job_base<Sink> {
     made.depth = static_cast<int>(shape.cols);
     if (size() == 0)
       return;
-    made.where = domain_of(left, Aggregator::adds);
+    made.where = domain_of(in.whole, left, Aggregator::adds);
     made.keeps_own =
         in.whole.is_cpu || !made.where.is_sparse() || size() * sizeof(T) <= 16 * kibibyte;
     if (made.keeps_own) {
       in.needs.partial_size += size();
       in.needs.partial_depth = larger(in.needs.partial_depth, shape.cols);
+    }
+    if constexpr (Sink::multiplies_staged) {
+      in.note_factor(*left.cells);
+      in.needs.held_depth = shape.cols;
+    } else {
+      in.needs.add_column_sums(shape, sizeof(T));
     }
     in.say(Sink::is_product ? "transposed product" : Aggregator::name,
            Sink::is_product ? "" : " of each column", made.where);
@@ -261,7 +268,7 @@ struct column_job : job_base<Sink> {
     cutter.form_teams(made.where, Sink::is_product ? larger(made.depth, 2) : 1);
     made.columns = cutter.share_columns(made.where, larger(made.depth, 1), Sink::layers);
     const index each = is_cpu ? sizeof(typename Sink::template partial<true>) : sizeof(T);
-    if (made.keeps_own)
+    if (made.keeps_own && !(Sink::multiplies_staged && cutter.is_thin()))
       made.own_start = cutter.reserve_work(made.columns.size() * each);
   }
   void reserve_scratch(geometry &cutter, const tiling &cut) {
@@ -308,6 +315,7 @@ struct column_job : job_base<Sink> {
         spilled = in.whole.allocate<T, by_rows>({rows, shape.cols});
         lowering::set(made.factor, lowering(in).reused(right));
         made.where = {{rows, 1}};
+        in.needs.may_stage = false;
         made.depth = static_cast<int>(shape.cols);
         made.spill = dense_reader<T, by_rows>::of(spilled);
         later.right = by_rows::cells_of(spilled);

@@ -12,82 +12,33 @@
 
 namespace accord::fusion {
 
-inline constexpr int most_threads = 512;
-
-/// Keeps a GPU's memory busy while a block works through the stages of a tile.
-class fetcher {
-public:
-  fetcher(const gpu_worker &worker, const tiling &plan) : worker_(worker), plan_(plan) {}
-
-  /// Starts on the tile whose first row is `row`, and gives where its rows will be. Whole chunks
-  /// are copied, so they may start some way into the buffer.
-  const void *fetch(index row) {
-    constexpr int chunk = staging::chunk;
-    const staging &of = plan_.staged;
-    is_second_ = !is_second_;
-    char *buffer = dynamic_shared<char>() + plan_.meeting_bytes + (is_second_ ? of.bytes : 0);
-    if (of.bytes == 0 || row >= of.rows)
-      return buffer;
-    const char *first = of.data + (row * of.row_bytes);
-    const int skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(first) % chunk);
-    const int end =
-        skew + (of.row_bytes * int(lesser(of.rows - row, index{plan_.down.tile_length})));
-#pragma nounroll
-    for (int at = worker_.rank * chunk; at < end; at += worker_.threads * chunk) {
-      const int rows_before =
-          (unsigned(at) / chunk * of.row_reciprocal) >> staging::reciprocal_shift;
-      copy_chunk(buffer + (at + (rows_before * of.padding_bytes)), first - skew + at,
-                 lesser(end - at, chunk));
-    }
-    return buffer + skew;
-  }
-
-  static void wait() {
-    if (on_nvidia<80>())
-      ptx("cp.async.wait_all;");
-  }
-
-private:
-  static void copy_chunk(char *to, const char *from, int bytes) {
-    if (on_nvidia<80>()) {
-      ptx("{ .reg .u64 to, from; cvta.to.shared.u64 to, %0; cvta.to.global.u64 from, %1;"
-          " cp.async.cg.shared.global [to], [from], 16, %2; }",
-          to, from, bytes);
-      return;
-    }
-    using word = std::uint32_t __attribute__((may_alias));
-#pragma unroll
-    for (int i = 0; i < staging::chunk / 4; ++i)
-      if (i * 4 < bytes)
-        reinterpret_cast<word *>(to)[i] = reinterpret_cast<const word *>(from)[i];
-  }
-
-  const gpu_worker &worker_;
-  const tiling &plan_;
-  bool is_second_ = false;
+/// The most threads of a kernel's block, and the blocks that a processor should have room for.
+struct occupancy {
+  int threads, blocks;
 };
 
-template <class... Stages> constexpr bool has_products(types<Stages...> /*stages*/) {
-  return (Stages::is_product || ...);
+/// A walk over sparse entries waits for memory at every step, so it needs many threads.
+/// Products and costly cells do better with more registers.
+template <class... Steps> constexpr occupancy occupancy_for(types<Steps...> /*steps*/) {
+  const bool is_heavy =
+      ((Steps::is_product || decltype(Steps::operand)::cost >= 4 * costly) || ...);
+  if (((decltype(Steps::operand)::gaps == sparsity::always) || ...))
+    return {most_threads / 2, is_heavy ? 3 : 4};
+  return {most_threads, is_heavy ? 1 : 2};
 }
 
 template <class... Sinks> struct fused_pass {
   using mentions = joined<typename Sinks::stages...>;
   static constexpr bool has_totals = (Sinks::is_total || ...);
   static constexpr bool is_flat = (Sinks::is_flat && ...);
-  static constexpr bool may_stage =
-      has_products(mentions()) || (has_stages<mentions> && (Sinks::is_product || ...));
-
-  /// It does better with more registers than with more threads.
-  static constexpr bool is_heavy =
-      may_stage || ((Sinks::is_product || decltype(Sinks::operand)::cost >= 4 * costly) || ...);
+  static constexpr occupancy bounds = occupancy_for(joined<mentions, types<Sinks...>>());
 
   /// A thread of the CPU takes neighbouring tiles, which its prefetcher can follow.
   void operator()(int number) const {
     compile_once();
     if (!on_cpu())
       return;
-    const cpu_worker worker(number);
+    const cpu_worker worker(number, plan.streams);
     if (has_totals && concludes)
       return conclude(worker);
     const auto share = [](const sweep &along, index place) {
@@ -95,7 +46,7 @@ template <class... Sinks> struct fused_pass {
     };
     const int down = number / plan.across.workers;
     const int across = number % plan.across.workers;
-    tile at = first_tile(number, nullptr);
+    tile at = first_tile(own_scratch(number));
     auto states = start(worker, at);
     for (at.row = share(plan.down, down); at.row < share(plan.down, down + 1); at.row += at.rows)
       for (at.col = share(plan.across, across); at.col < share(plan.across, across + 1);
@@ -106,30 +57,23 @@ template <class... Sinks> struct fused_pass {
   }
 
   /// The blocks of a GPU take tiles in turn, so that together they move steadily through memory.
-  [[accord::launch_bounds(most_threads, is_heavy ? 1 : 2)]] void operator()() const {
+  [[accord::launch_bounds(bounds.threads, bounds.blocks)]] void operator()() const {
     compile_once();
     if (on_cpu())
       return;
     const gpu_worker worker;
-    tile at = first_tile(worker.number,
-                         dynamic_shared<char>() + plan.meeting_bytes + (2 * plan.staged.bytes));
+    tile at = first_tile(work_area(worker));
     const index first_col = index{worker.number % plan.across.workers} * at.cols;
     const index rows_apart = index{plan.down.workers} * at.rows;
     const index rows = plan.down.tiles * at.rows;
     at.row = index{worker.number / plan.across.workers} * at.rows;
     auto states = start(worker, at);
 
-    fetcher ahead(worker, plan);
-    const void *next = may_stage ? ahead.fetch(at.row) : nullptr;
 #pragma nounroll
     for (; at.row < rows; at.row += rows_apart) {
-      if (may_stage)
-        fetcher::wait();
       // Some thread may still need what the last tile kept.
       if (has_stages<mentions>)
         worker.meet();
-      if (may_stage)
-        at.staged = std::exchange(next, ahead.fetch(at.row + rows_apart));
 #pragma nounroll
       for (at.col = first_col; at.col < plan.across.tiles * at.cols;
            at.col += index{plan.across.workers} * at.cols)
@@ -190,19 +134,17 @@ template <class... Sinks> struct fused_pass {
     });
   }
 
-  [[nodiscard]] tile first_tile(int number, char *shared) const {
-    tile at;
-    at.rows = plan.down.tile_length;
-    at.cols = plan.across.tile_length;
-    at.is_whole_width = plan.across.tiles == 1;
-    at.work = !on_cpu() && plan.works_in_shared
-                  ? shared
-                  : plan.scratch + plan.work_start + (number * plan.work_bytes);
-    at.scratch = plan.scratch;
-    at.may_be_staged = may_stage && !on_cpu();
-    at.staged_source = plan.staged.bytes != 0 ? plan.staged.data : nullptr;
-    at.staged_row_bytes = plan.staged.row_bytes + plan.staged.padding_bytes;
-    return at;
+  [[nodiscard]] char *own_scratch(int number) const {
+    return plan.scratch + plan.work_start + (number * plan.work_bytes);
+  }
+  [[nodiscard]] char *work_area(const gpu_block &block) const {
+    return plan.works_in_shared ? dynamic_shared<char>() + plan.meeting_bytes
+                                : own_scratch(block.number);
+  }
+  [[nodiscard]] tile first_tile(char *work) const {
+    return {
+        0,    0,           plan.down.tile_length, plan.across.tile_length, plan.across.tiles == 1,
+        work, plan.scratch};
   }
 
   template <class Worker> auto start(const Worker &worker, const tile &at) const {
@@ -211,7 +153,14 @@ template <class... Sinks> struct fused_pass {
   }
   template <class Worker, class States>
   void run(const Worker &worker, const tile &at, States &states) const {
-    stages.each([&](const auto &of_type) { of_type.run(worker, at); });
+    stages.each([&](const auto &of_type) {
+      of_type.each(
+          [&](const auto &stage) {
+            stage.run(worker, at);
+            worker.meet();
+          },
+          never_skips_barriers());
+    });
     sinks.each([&](const auto &sink, auto &state) { sink.run(worker, at, state); }, states);
   }
   template <class Worker, class States>

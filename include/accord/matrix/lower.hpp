@@ -4,7 +4,8 @@
 
 #pragma once
 
-#include <accord/matrix/plan.hpp>
+#include <accord/matrix/pass.hpp>
+#include <accord/matrix/zeros.hpp>
 
 namespace accord::fusion {
 
@@ -39,72 +40,6 @@ template <class T, class Node> auto in_memory(plan &whole, const Node &node) {
 template <class T, class Layout> accord_matrix_cells cells_of(const dense_leaf<T, Layout> &leaf) {
   return Layout::cells_of(*leaf.cells);
 }
-
-//===--- Zeros --------------------------------------------------------------------------------===//
-
-struct zeros {
-  /// The formula is zero wherever its sparse matrices have no entries.
-  bool are_kept = false;
-  /// It is zero outside these, if they are known.
-  const counted<pattern> *places = nullptr;
-};
-
-template <class Node> zeros zeros_of(const Node & /*node*/) {
-  return {Node::gaps != sparsity::never};
-}
-template <class T, bool Mask> zeros zeros_of(const sparse_leaf<T, Mask> &leaf) {
-  return {true, &leaf.cells->places};
-}
-
-template <class Node> typename Node::value_type value_where_absent(const Node &node) {
-  if constexpr (is_constant<Node>)
-    return node.value;
-  else
-    return 0;
-}
-
-/// A product is zero where either factor is absent. Anything else is tried on zeros.
-template <class Operation, class... Operands>
-zeros zeros_of(const elementwise<Operation, Operands...> &node) {
-  zeros found;
-  if constexpr (gaps_of<Operation, Operands...>() == sparsity::never) {
-    return found;
-  } else if constexpr (std::is_same_v<Operation, op::multiply>) {
-    node.operands.each([&](const auto &operand) {
-      const zeros own = zeros_of(operand);
-      found.are_kept |= own.are_kept;
-      if (own.places != nullptr &&
-          (found.places == nullptr || (*own.places)->entries() < (*found.places)->entries()))
-        found.places = own.places;
-    });
-    return found;
-  } else {
-    found.are_kept = node.operands.apply(
-        [&](const Operands &...each) { return node.operation(value_where_absent(each)...) == 0; });
-    bool is_one_pattern = true;
-    node.operands.each([&](const auto &operand) {
-      if (is_constant<std::decay_t<decltype(operand)>>)
-        return;
-      const zeros own = zeros_of(operand);
-      found.are_kept &= own.are_kept;
-      is_one_pattern &= own.places != nullptr &&
-                        (found.places == nullptr || found.places->get() == own.places->get());
-      found.places = own.places;
-    });
-    return {found.are_kept, found.are_kept && is_one_pattern ? found.places : nullptr};
-  }
-}
-
-/// The cells that must be visited.
-template <class Node> domain domain_of(const Node &node, bool may_skip = true) {
-  const counted<pattern> *places = may_skip ? zeros_of(node).places : nullptr;
-  if (places == nullptr)
-    return {node.shape()};
-  return {node.shape(), static_cast<const int *>((*places)->offsets.data),
-          static_cast<const int *>((*places)->columns.data), (*places)->entries()};
-}
-
-//===--- Nodes --------------------------------------------------------------------------------===//
 
 /// Where it is `Sampled`, a sparse matrix may leave few cells of a node to be computed.
 class lowering {
@@ -158,6 +93,10 @@ private:
     return counting_reader<IsColumn>{{}, 0};
   }
 
+  template <bool Sampled> auto lower(const row_number & /*node*/) {
+    return counting_reader<true>{{}, 0};
+  }
+
   template <bool Sampled, bool Flipped = false, class T, bool Mask>
   auto lower(const sparse_leaf<T, Mask> &leaf) {
     const pattern &places = *leaf.cells->places;
@@ -166,8 +105,8 @@ private:
     if (!Mask)
       into_.note_read<one_column>(leaf.cells->values, false);
     return sparse_reader<T, Mask, Flipped>{{},
-                                           static_cast<const int *>(places.offsets.data),
-                                           static_cast<const int *>(places.columns.data),
+                                           places.first_entries(),
+                                           places.entry_columns(),
                                            static_cast<const T *>(leaf.cells->values.data),
                                            0};
   }
@@ -178,13 +117,14 @@ private:
     constexpr bool samples = Sampled || Node::gaps != sparsity::never;
     return node.operands.apply([&](const Operands &...each) {
       return elementwise_reader<Operation, Node::gaps, decltype(operand<samples, Node>(each))...>{
-          {}, node.operation, zeros_of(node).are_kept, {{operand<samples, Node>(each)}...}};
+          {}, node.operation, keeps_zeros(node), {{operand<samples, Node>(each)}...}};
     });
   }
 
   /// What broadcasting repeats is computed once, unless that is cheaper than keeping it.
   template <bool Sampled, class Parent, class Node> auto operand(const Node &node) {
-    if constexpr (Node::cost < costly ||
+    // A kernel of its own would take longer than a little arithmetic on one number.
+    if constexpr (Node::cost < (Node::has_rows || Node::has_cols ? costly : 2 * costly) ||
                   (Node::has_rows == Parent::has_rows && Node::has_cols == Parent::has_cols))
       return lower < Sampled && is_matrix < Node >> (node);
     else if constexpr (Node::has_rows)
@@ -199,7 +139,7 @@ private:
       return stage<row_stage<Aggregator, decltype(lower<false>(node.operand))>>(
           node, 1, [&](auto &made) {
             set(made.operand, lower<false>(node.operand));
-            made.where = domain_of(node.operand, !Aggregator::needs_places);
+            made.where = domain_of(whole_, node.operand, !Aggregator::needs_places);
             into_.say(Aggregator::name, " of each row", made.where);
           });
     else
@@ -267,16 +207,21 @@ private:
           whole_.prefers_plain<T>(node.left.rows(), other)) {
         const array &cells = *plain(node);
         into_.note_read<by_rows>(cells, false);
+        into_.needs.may_stage = false;
         return stage_reader<Stage>{
             {}, {0, static_cast<int>(cells.pitch)}, static_cast<const T *>(cells.data)};
       }
     return stage<Stage>(node, other.cols, [&](Stage &made) {
       set(made.operand, reused_if_costly(node.left));
-      made.where = domain_of(node.left);
+      made.where = domain_of(whole_, node.left);
       made.width = static_cast<int>(other.cols);
       by_sparsity<Left::gaps>(
           node.right, made.where, [&](const auto &right) { made.factor = whole_rows<T>(right); },
           [&](const auto &right) { made.factor = whole_rows<T>(right.transposed()); });
+      if constexpr (Stage::multiplies_staged) {
+        into_.note_factor(*node.left.cells);
+        into_.needs.factor_rows += round_up<index>(other.cols, packet_cells);
+      }
       into_.needs.has_products = true;
       into_.say("product", " of each row", made.where);
     });

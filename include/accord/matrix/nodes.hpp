@@ -82,6 +82,12 @@ template <bool IsColumn> struct counting : node_base<counting<IsColumn>, int, Is
   int count;
 };
 
+/// The same down a column of any length.
+struct row_number : node_base<row_number, int, false, false> {
+  [[nodiscard]] static extents shape() { return {1, 1}; }
+  void describe(key & /*into*/) const {}
+};
+
 template <class Node>
 struct flipped : node_base<flipped<Node>, typename Node::value_type, Node::has_cols, Node::has_rows,
                            -Node::lean> {
@@ -184,6 +190,8 @@ struct aggregate : node_base<aggregate<Aggregator, Each, Operand>, typename Aggr
 
   [[nodiscard]] extents shape() const {
     const extents own = operand.shape();
+    if (Aggregator::needs_places && Each == each::whole && own.rows > INT_MAX)
+      detail::fail("the %s of %td values may not fit in an int", Aggregator::name, own.rows);
     if (Aggregator::needs_a_cell &&
         ((Each != each::row && own.rows == 0) || (Each != each::column && own.cols == 0)))
       detail::fail("cannot take the %s of nothing: the shape is %td x %td", Aggregator::name,

@@ -19,6 +19,11 @@ inline constexpr int costly = 8;
 
 template <class T> using real = std::conditional_t<std::is_integral_v<T>, double, T>;
 
+template <class T> struct placed {
+  T value;
+  int place;
+};
+
 /// Gives its operands their common type. `Cost` is about its number of instructions.
 template <class Operation, int Cost = 1> struct promoted {
   static constexpr int cost = Cost;
@@ -96,6 +101,13 @@ template <class To> struct cast {
   static constexpr int cost = 1;
 
   template <class T> To operator()(T a) const { return static_cast<To>(a); }
+};
+
+/// For `argmin` and `argmax` of a vector, whose tiles do not know where they are.
+struct with_place {
+  static constexpr int cost = 1;
+
+  template <class T> placed<T> operator()(T value, int place) const { return {value, place}; }
 };
 
 /// A user's function. A bool that it returns becomes 0 or 1.
@@ -208,10 +220,7 @@ template <class T> using max_of = extreme_of<T, true>;
 
 /// The first NaN, or else the first of the extremes.
 template <class T, bool Greatest> struct place_of_extreme {
-  struct state {
-    T value;
-    int place;
-  };
+  using state = placed<T>;
   using result = int;
   static constexpr const char *name = Greatest ? "argmax" : "argmin";
   static constexpr bool adds = false;
@@ -220,8 +229,8 @@ template <class T, bool Greatest> struct place_of_extreme {
 
   static state identity() { return {extreme_of<T, Greatest>::identity(), highest<int>()}; }
   static state lift(T value, int place) { return {value, place}; }
+  static bool beats(T a, T b) { return !(Greatest ? a <= b : a >= b) && b == b; }
   static state combine(state a, state b) {
-    const auto beats = [](T x, T y) { return (Greatest ? x > y : x < y) || (x != x && y == y); };
     const bool takes_b = beats(b.value, a.value) || (!beats(a.value, b.value) && b.place < a.place);
     return {takes_b ? b.value : a.value, takes_b ? b.place : a.place};
   }
@@ -233,8 +242,21 @@ template <class T, bool Greatest> struct place_of_extreme {
     return found;
   }
 };
+template <class T, bool Greatest>
+struct place_of_extreme<placed<T>, Greatest> : place_of_extreme<T, Greatest> {};
 template <class T> using argmin_of = place_of_extreme<T, false>;
 template <class T> using argmax_of = place_of_extreme<T, true>;
+
+/// Takes in a cell that comes after all those in `run`, and so cannot win a tie.
+template <class Aggregator, class T>
+typename Aggregator::state extend(typename Aggregator::state run, T value, int place) {
+  if constexpr (Aggregator::needs_places) {
+    const bool wins = Aggregator::beats(value, run.value);
+    return {wins ? value : run.value, wins ? place : lesser(run.place, place)};
+  } else {
+    return Aggregator::combine(run, value);
+  }
+}
 
 /// Combines any number of short runs. A sum carries its rounding error along, as in Kahan's method,
 /// which keeps a float accurate without a double, which some GPUs lack.

@@ -9,6 +9,7 @@
 
 #include <accord/matrix/nodes.hpp>
 #include <accord/matrix/tiles.hpp>
+#include <accord/target.hpp>
 
 namespace accord::fusion {
 
@@ -19,12 +20,15 @@ template <class T> struct reader_base {
   static constexpr bool is_flat = false;
   /// A few cells past the end of a row may be read.
   static constexpr bool is_padded = false;
+  /// It has an array of `values`, one for each entry of a sparse matrix.
+  static constexpr bool has_entry_values = false;
   /// Loads from matrices, and other instructions, for one cell.
   static constexpr int loads = 0, cost = 0;
 };
 
 /// It serves for writing too.
 template <class T, class Layout> struct dense_reader : reader_base<T> {
+  using layout = Layout;
   static constexpr bool is_flat = std::is_same_v<Layout, by_rows> ||
                                   std::is_same_v<Layout, one_column> ||
                                   std::is_same_v<Layout, one_cell>;
@@ -37,16 +41,25 @@ template <class T, class Layout> struct dense_reader : reader_base<T> {
 
   [[nodiscard]] dense_reader enter(const tile &at) const {
     if constexpr (std::is_same_v<Layout, by_rows> && std::is_const_v<T>)
-      if (at.may_be_staged && at.staged_source == data)
-        return {{}, static_cast<T *>(at.staged), at.staged_row_bytes / int{sizeof(T)}};
+      if (at.staged != nullptr && static_cast<const void *>(at.staged->data) == data)
+        return {{},
+                reinterpret_cast<T *>(at.work + at.staged->start),
+                at.staged->pitch / int{sizeof(T)}};
     return {{}, data + Layout::template offset<index>(at.row, at.col, pitch), pitch};
   }
 
   template <class Worker> T &operator()(cell<Worker> at) const {
-    return data[Layout::offset(at.row, at.col, pitch)];
+    // A GPU needs fewer instructions and registers for numbers that cannot be negative.
+    return data[on_cpu() ? Layout::template offset<index>(at.row, at.col, pitch)
+                         : Layout::template offset<unsigned>(at.row, at.col, pitch)];
+  }
+  template <class Worker> std::remove_const_t<T> operator()(packet_cell<Worker> at) const {
+    if (Layout::across == step::unit && at.is_aligned)
+      return packet_at(at.row, at.first)[at.lane];
+    return (*this)(cell<Worker>(at));
   }
   /// The compiler loads a packet once for all its lanes.
-  template <int Lane> T operator()(packed_cell<Lane> at) const {
+  template <int Lane> T operator()(flat_cell<Lane> at) const {
     if constexpr (Layout::has_rows)
       return packet_at(at.first)[Lane];
     else
@@ -58,8 +71,8 @@ template <class T, class Layout> struct dense_reader : reader_base<T> {
                                                                                            first);
   }
 
-  [[nodiscard]] auto &packet_at(int row, int number) const {
-    return packet_at(Layout::offset(row, number * packet_cells, pitch));
+  [[nodiscard]] auto &packet_at(int row, int col) const {
+    return packet_at(Layout::template offset<unsigned>(row, col, pitch));
   }
   /// Whether rows of so many columns are made of whole packets.
   [[nodiscard]] bool has_packets(int cols) const {
@@ -75,9 +88,9 @@ template <class Reader, class T>
 inline constexpr bool is_rows_of = std::is_same_v<Reader, dense_reader<const T, by_rows>>;
 
 template <class Reader> auto packet_of(const Reader &from, int first) {
-  return packet<typename Reader::value_type>{
-      from(packed_cell<0>{first}), from(packed_cell<1>{first}), from(packed_cell<2>{first}),
-      from(packed_cell<3>{first})};
+  return packet_values<typename Reader::value_type>{
+      from(flat_cell<0>{first}), from(flat_cell<1>{first}), from(flat_cell<2>{first}),
+      from(flat_cell<3>{first})};
 }
 
 template <class T> struct constant_reader : reader_base<T> {
@@ -107,6 +120,14 @@ struct shelf {
   template <class T> [[nodiscard]] T *in(const tile &at) const {
     return reinterpret_cast<T *>(at.work + (index{before} * at.rows));
   }
+  /// On a GPU, rows are whole packets long.
+  template <class T> [[nodiscard]] auto &packet_at(const tile &at, int row, int col) const {
+    return packet_from(in<T>(at) + ((row * pitch) + col));
+  }
+  template <class T> static auto &packet_from(T *first) {
+    using cells __attribute__((aligned(packet_bytes))) = packet<std::remove_const_t<T>>;
+    return *reinterpret_cast<cells *>(const_cast<std::remove_const_t<T> *>(first));
+  }
 };
 
 /// What `Stage` has computed for this tile, unless the plan has all of it `ready` in memory.
@@ -116,7 +137,7 @@ template <class Stage> struct stage_reader : reader_base<typename Stage::value_t
   static constexpr bool is_padded = !Stage::may_be_ready;
 
   [[nodiscard]] stage_reader enter(const tile &at) const {
-    if (Stage::may_be_ready && ready != nullptr)
+    if (Stage::may_be_ready && at.staged == nullptr && ready != nullptr)
       return {{}, kept, ready + (at.row * kept.pitch) + at.col};
     return {{}, kept, kept.in<const T>(at)};
   }
@@ -124,13 +145,23 @@ template <class Stage> struct stage_reader : reader_base<typename Stage::value_t
     return ready[Stage::has_cols ? (index{at.row} * kept.pitch) + at.col : at.row];
   }
 
+  /// The compiler loads a packet once for all its lanes.
+  template <class Worker> T operator()(packet_cell<Worker> at) const {
+    if constexpr (!Stage::has_cols)
+      return ready[at.row];
+    const packet<T> cells = shelf::packet_from(ready + ((at.row * kept.pitch) + at.first));
+    return at.is_inside ? cells[at.lane] : cells[0];
+  }
   template <class Worker, class Held> T operator()(held_cell<Worker, Held> at) const {
-    return at.held->template of<Stage>()[at.slot];
+    return at.held->template at<Stage>(at.slot);
   }
 
   shelf kept;
   const T *ready;
 };
+
+template <class Reader> inline constexpr bool is_stage_reader = false;
+template <class Stage> inline constexpr bool is_stage_reader<stage_reader<Stage>> = true;
 
 /// A value, and whether it is zero because a sparse matrix has no entry there.
 template <class T> struct sighting {
@@ -156,6 +187,7 @@ sighting<typename Reader::value_type> look(const Reader &reader, At at) {
 template <class T, bool Mask, bool Flipped> struct sparse_reader : reader_base<T> {
   static constexpr sparsity gaps = Flipped ? sparsity::perhaps : sparsity::always;
   static constexpr int cost = costly;
+  static constexpr bool has_entry_values = !Mask && !Flipped;
 
   [[nodiscard]] sparse_reader enter(const tile &at) const {
     return {{},
@@ -175,9 +207,9 @@ template <class T, bool Mask, bool Flipped> struct sparse_reader : reader_base<T
     return {Mask ? 1 : values[place], false};
   }
   template <class Worker> [[nodiscard]] sighting<T> look(entry<Worker> at) const {
-    if (!Flipped && at.offsets == offsets && at.columns == columns)
-      return {Mask ? 1 : values[at.place], false};
-    return look(cell<Worker>(at));
+    if (Flipped || at.offsets != offsets || at.columns != columns)
+      return look(cell<Worker>(at));
+    return {Mask ? 1 : values[at.place], false};
   }
   template <class At> T operator()(At at) const { return look(at).value; }
 
@@ -225,13 +257,25 @@ struct elementwise_reader : reader_base<result_of<Operation, Operands...>> {
   }
 
   template <class At> [[nodiscard]] sighting<T> look(At at) const {
-    return operands.apply([&](const Operands &...each) { return of(fusion::look(each, at)...); });
+    return with_each([&](const auto &each) { return fusion::look(each, at); },
+                     [&](auto... seen) { return of(seen...); });
   }
   template <class At> T operator()(At at) const {
     if constexpr (Gaps != sparsity::never)
       return look(at).value;
     else
-      return operands.apply([&](const Operands &...each) { return operation(each(at)...); });
+      return with_each([&](const auto &each) { return each(at); }, operation);
+  }
+
+  /// Gives `use(read(operand)...)`.
+  template <class Read, class Use> auto with_each(const Read &read, const Use &use) const {
+    return operands.apply([&](const auto &first, const auto &...rest) {
+      // A sparse matrix's value is then on its way while a cell of a product is worked out.
+      if constexpr (std::decay_t<decltype(first)>::cost >= dot_reader<int>::cost)
+        return [&](auto... later) { return use(read(first), later...); }(read(rest)...);
+      else
+        return use(read(first), read(rest)...);
+    });
   }
 
   template <class... Seen> [[nodiscard]] sighting<T> of(Seen... seen) const {

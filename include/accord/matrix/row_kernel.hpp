@@ -27,7 +27,7 @@ inline constexpr bool is_by_rows<types<Stages...>> =
     sizeof...(Stages) != 0 && (is_by_rows<Stages> && ...);
 
 template <class... Sinks>
-inline constexpr bool fits_registers =
+inline constexpr bool has_row_form =
     is_by_rows<joined<typename Sinks::stages...>> && (is_by_rows<Sinks> && ...);
 
 template <class T, int Count, class Owner = void> struct registers {
@@ -39,12 +39,20 @@ struct held_values : registers<typename Stages::value_type, Rows, Stages>... {
   template <class Stage> using own = registers<typename Stage::value_type, Rows, Stage>;
 
   template <class Stage> auto &of() { return own<Stage>::values; }
-  template <class Stage> [[nodiscard]] const auto &of() const { return own<Stage>::values; }
+  /// An index that is not a constant would move the values out of registers.
+  template <class Stage> [[nodiscard]] auto at(int slot) const {
+    static_assert(Rows == 2 || Rows == 4);
+    const auto pick = [](int bit, auto low, auto high) { return bit != 0 ? high : low; };
+    const auto &values = own<Stage>::values;
+    return pick(slot & 2, pick(slot & 1, values[0], values[1]),
+                pick(slot & 1, values[Rows - 2], values[Rows - 1]));
+  }
 };
 
 /// One thread's share of `Rows` rows. As in gpu_worker, it computes a cell inside the matrix in
 /// place of one that is past the edge, and drops the value.
-template <int Rows, int Cols, class Held> class row_holder {
+template <const holding &Form, class Held, int Rows = Form.rows, int Cols = Form.cols>
+class row_holder {
 public:
   row_holder(const gpu_worker &worker, const tiling &plan, const tile &at)
       : worker_(worker), plan_(plan), at_(at), team_(plan.row_team),
@@ -56,9 +64,8 @@ public:
 #pragma nounroll
     for (int first = 0; first < rows; first += Rows * teams_) {
       first_row_ = first + own_team_;
-      // Or else the compiler would keep every column's address, in registers that it does not have.
       if (Cols > short_rows.cols)
-        ptx("mov.b32 %0, %0;", in_out(lane_));
+        forget(lane_);
       use();
     }
   }
@@ -67,7 +74,7 @@ public:
     const auto from = stage.operand.enter(at_);
 #pragma unroll
     for (int i = 0; i < Rows; ++i)
-      held_.template of<cache_stage<Operand, false>>()[i] = from(place(i, 0));
+      held_.template of<cache_stage<Operand, false>>()[i] = from(place(i, 0, 1));
   }
 
   template <class Aggregator, class Operand> void run(const row_stage<Aggregator, Operand> &stage) {
@@ -76,7 +83,7 @@ public:
     for (auto &run : runs)
       run = Aggregator::identity();
     each_cell<true>(stage, [&](auto at, int /*j*/, auto value, bool /*has_row*/, bool has_col) {
-      const auto next = Aggregator::combine(runs[at.slot], Aggregator::lift(value, at.col));
+      const auto next = extend<Aggregator>(runs[at.slot], value, at.col);
       runs[at.slot] = has_col ? next : runs[at.slot];
     });
     share<Aggregator>(runs);
@@ -96,9 +103,15 @@ public:
   template <class Writer, class Operand, bool HasCols>
   void run(const store_sink<Writer, Operand, HasCols> &sink, no_state /*state*/) const {
     const auto to = sink.result.enter(at_);
-    each_cell<HasCols>(sink, [&](auto at, int /*j*/, auto value, bool has_row, bool has_col) {
-      if (has_row && has_col)
-        to(at) = value;
+    packet<typename Writer::value_type> cells[Rows];
+    each_cell<HasCols>(sink, [&](auto at, int j, auto value, bool has_row, bool has_col) {
+      if constexpr (Form.is_packet && HasCols && Writer::layout::across == step::unit) {
+        cells[at.slot][j] = value;
+        if (j == Cols - 1 && has_row && has_col)
+          to.packet_at(at.row, at.first) = cells[at.slot];
+      } else if (has_row && has_col) {
+        to(cell<gpu_worker>(at)) = value;
+      }
     });
   }
 
@@ -130,30 +143,43 @@ public:
     auto *copy = sink.template own<gpu_worker>(at_) + (own_team_ * team_ * Cols);
 #pragma unroll
     for (int j = 0; j < Cols; ++j)
-      copy[lane_ + (j * team_)] = sums.values[j];
+      copy[col(j)] = sums.values[j];
     sink.stop(worker_, plan_, at_, sums);
   }
 
 private:
-  [[nodiscard]] held_cell<gpu_worker, Held> place(int slot, int col) const {
-    return {{lesser(first_row_ + (slot * teams_), rows_ - 1), col}, &held_, slot};
+  [[nodiscard]] int row(int slot) const { return lesser(first_row_ + (slot * teams_), rows_ - 1); }
+  [[nodiscard]] bool is_real(int slot) const { return first_row_ + (slot * teams_) < rows_; }
+  [[nodiscard]] int col(int j) const {
+    return Form.is_packet ? (lane_ * Cols) + j : lane_ + (j * team_);
+  }
+  [[nodiscard]] held_cell<gpu_worker, Held> place(int slot, int j, int cols) const {
+    const int first = lesser(col(0), (cols - 1) & -packet_cells);
+    const int own = lesser(col(j), cols - 1);
+    return {{{row(slot), own}, first, j, true, Form.is_packet}, &held_, slot};
   }
 
   /// Loads all its cells, and then calls `use(place, j, value, has_row, has_col)` for each.
+  /// The cells of a column are shared out, as every thread of a team has all its rows' stages.
   template <bool HasCols, class Step, class Use>
   void each_cell(const Step &step, const Use &use) const {
-    constexpr int count = Rows * (HasCols ? Cols : 1);
-    const int cols = HasCols ? static_cast<int>(step.where.shape.cols) : 1;
     const auto from = step.operand.enter(at_);
-    const auto col = [&](int i) { return lane_ + (i / Rows * team_); };
-    const auto cell_at = [&](int i) { return place(i % Rows, lesser(col(i), cols - 1)); };
+    if constexpr (!HasCols) {
+#pragma nounroll
+      for (int slot = lane_; slot < Rows; slot += team_)
+        use(place(slot, 0, 1), 0, from(place(slot, 0, 1)), is_real(slot), true);
+      return;
+    }
+    constexpr int count = Rows * Cols;
+    const int cols = static_cast<int>(step.where.shape.cols);
+    const auto cell_at = [&](int i) { return place(i % Rows, i / Rows, cols); };
     typename decltype(step.operand)::value_type values[count];
 #pragma unroll
     for (int i = 0; i < count; ++i)
       values[i] = from(cell_at(i));
 #pragma unroll
     for (int i = 0; i < count; ++i)
-      use(cell_at(i), i / Rows, values[i], first_row_ + (i % Rows * teams_) < rows_, col(i) < cols);
+      use(cell_at(i), i / Rows, values[i], is_real(i % Rows), col(i / Rows) < cols);
   }
 
   /// Gives every thread of a team the team's states combined.
@@ -200,13 +226,13 @@ template <const holding &Form, class... Sinks> struct row_pass {
       return;
     const gpu_worker worker;
     const tiling &plan = pass.plan;
-    tile at = pass.first_tile(worker.number, dynamic_shared<char>() + plan.meeting_bytes);
+    tile at = pass.first_tile(pass.work_area(worker));
     at.row = index{worker.number} * at.rows;
     int rows = 0;
     pass.sinks.each([&](const auto &sink) { rows = sink.where.in(at).rows; });
 
     using Held = decltype(held_in(distinct_of(typename fused_pass<Sinks...>::mentions())));
-    row_holder<Form.rows, Form.cols, Held> holder(worker, plan, at);
+    row_holder<Form, Held> holder(worker, plan, at);
     auto states =
         pass.sinks.apply([&](const Sinks &...each) { return make_group(holder.start(each)...); });
     holder.each_turn(rows, [&] {

@@ -4,6 +4,7 @@
 
 #include <accord/matrix/jobs.hpp>
 #include <accord/matrix/row_kernel.hpp>
+#include <accord/matrix/thin_kernel.hpp>
 
 namespace accord::fusion {
 
@@ -33,21 +34,29 @@ template <class... Sinks> void start_pass(fused_pass<Sinks...> &pass, bool is_cp
       parallel_for(1, pass);
     return;
   }
-  const std::size_t shared_bytes =
-      plan.meeting_bytes + (2 * plan.staged.bytes) + (plan.works_in_shared ? plan.work_bytes : 0);
-  const grid threads{plan.workers(), plan.threads, shared_bytes};
-  if constexpr (fits_registers<Sinks...>) {
-    if (plan.held_cols == short_rows.cols)
+  const grid threads{plan.workers(), plan.threads,
+                     plan.meeting_bytes + (plan.works_in_shared ? plan.work_bytes : 0)};
+  if constexpr (has_row_form<Sinks...>) {
+    if (plan.kernel == form::packed_rows)
+      return launch(threads, row_pass<packed_rows, Sinks...>{pass});
+    if (plan.kernel == form::short_rows)
       return launch(threads, row_pass<short_rows, Sinks...>{pass});
-    if (plan.held_cols == long_rows.cols)
+    if (plan.kernel == form::long_rows)
       return launch(threads, row_pass<long_rows, Sinks...>{pass});
   }
+  if constexpr (has_thin_form<Sinks...>)
+    if (plan.kernel == form::thin)
+      return launch(threads, thin_pass<Sinks...>{pass});
   launch(threads, pass);
 }
 
 template <class... Jobs> void run_jobs(pass &in, group<Jobs...> jobs) {
   plan &whole = in.whole;
-  jobs.each([&](auto &job) { job.place(in); });
+  in.job = 0;
+  jobs.each([&](auto &job) {
+    ++in.job;
+    job.place(in);
+  });
   const bool is_flat = (decltype(Jobs::sink.value)::is_flat && ...) && in.is_flat;
   jobs.each([&](auto &job) {
     domain &where = job.sink.value.where;
@@ -60,7 +69,10 @@ template <class... Jobs> void run_jobs(pass &in, group<Jobs...> jobs) {
   auto &kernel = made.value;
   tiling &cut = kernel.plan = {};
   cut.staged = in.widest_matrix();
-  in.needs.fits_registers &= fits_registers<decltype(Jobs::sink.value)...>;
+  in.needs.fits_registers &= has_row_form<decltype(Jobs::sink.value)...>;
+  in.needs.may_stage &=
+      has_thin_form<decltype(Jobs::sink.value)...> && in.multiplies_only(cut.staged);
+  in.needs.threads = kernel.bounds.threads;
   geometry shape(in.needs, whole.info, whole.is_cpu, cut);
   cut.is_aligned = is_flat && in.is_aligned &&
                    index{cut.down.tile_length} * cut.across.tile_length % packet_cells == 0;
@@ -109,7 +121,7 @@ template <class... Requests> void run_requests(plan &whole, const Requests &...r
   in.sinks = sizeof...(Requests);
   // The braces lower the formulas from left to right.
   run_jobs(in, group<decltype(make_job(in, requests.to, requests.node))...>{
-                   {make_job(in, requests.to, requests.node)}...});
+                   {(++in.job, make_job(in, requests.to, requests.node))}...});
 }
 
 template <class T, class Layout, class Node>

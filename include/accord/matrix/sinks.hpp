@@ -11,7 +11,7 @@ struct no_state {};
 
 template <class Operand> struct sink_base {
   using stages = typename Operand::stages;
-  static constexpr bool is_total = false, is_product = false;
+  static constexpr bool is_total = false, is_product = false, multiplies_staged = false;
   /// It has `keep`, which takes a packet of an aligned pass.
   static constexpr bool is_flat = false;
 
@@ -43,7 +43,7 @@ template <class Writer, class Operand, bool HasCols> struct store_sink : sink_ba
   static constexpr bool is_flat = Operand::is_flat && Writer::is_flat && Writer::loads != 0;
   template <class Packet>
   void keep(const tile &at, int first, const Packet &values, no_state /*state*/) const {
-    result.enter(at).packet_at(first) = values;
+    result.enter(at).packet_at(first) = {values[0], values[1], values[2], values[3]};
   }
 
   Writer result;
@@ -85,7 +85,8 @@ template <class Aggregator, class Operand, bool HasCols> struct total_sink : sin
   }
 
   static constexpr bool is_flat = Operand::is_flat && Operand::loads != 0;
-  void keep(const tile & /*at*/, int /*first*/, const packet<T> &values,
+  template <class Packet>
+  void keep(const tile & /*at*/, int /*first*/, const Packet &values,
             running<Aggregator> &total) const {
     total.add(Aggregator::combine(Aggregator::combine(values[0], values[1]),
                                   Aggregator::combine(values[2], values[3])));
@@ -113,7 +114,7 @@ template <class Aggregator, class Operand, bool HasCols> struct total_sink : sin
     return reinterpret_cast<T *>(plan.scratch + partials_start);
   }
 
-  T *result;
+  typename Aggregator::result *result;
   index partials_start;
 };
 
@@ -129,6 +130,9 @@ template <class Aggregator, class Operand, class Factor> struct column_sink : si
   using T = typename Aggregator::state;
   using stages = joined<typename Operand::stages, typename Factor::stages>;
   static constexpr bool is_product = !std::is_same_v<Factor, no_factor>;
+  static constexpr bool multiplies_staged = std::is_floating_point_v<T> && is_rows_of<Operand, T> &&
+                                            is_stage_reader<Factor> &&
+                                            std::is_same_v<typename Factor::value_type, T>;
   static constexpr int layers = is_product ? column_plan::bundle : 1;
   static constexpr sparsity gaps = Aggregator::adds ? Operand::gaps : sparsity::never;
   static constexpr bool may_spill =
@@ -165,7 +169,7 @@ template <class Aggregator, class Operand, class Factor> struct column_sink : si
         [&](const auto &same) {
           auto *sums = own<Worker>(at);
           if constexpr (!Worker::is_cpu)
-            sums = keeps_own ? sums : reinterpret_cast<T *>(at.scratch + partials_start);
+            sums = keeps_own ? sums : partials(at, 0);
           same.template scatter_entries<layers>(within, left, right, depth, sums, keeps_own);
         },
         [&](const auto &same) {
@@ -181,8 +185,7 @@ template <class Aggregator, class Operand, class Factor> struct column_sink : si
       return;
     const index all = this->where.shape.cols;
     const int cols = static_cast<int>(lesser(all - at.col, index{at.cols}));
-    T *results = reinterpret_cast<T *>(at.scratch + partials_start) +
-                 (worker.number / plan.across.workers * all * depth);
+    T *results = partials(at, worker.number / plan.across.workers);
     const auto *sums = own<Worker>(at);
     if (gaps != sparsity::never && this->where.is_sparse())
       return worker.each_index(index{cols} * depth,
@@ -199,6 +202,11 @@ template <class Aggregator, class Operand, class Factor> struct column_sink : si
       });
   }
 
+  /// Those of one row of workers.
+  [[nodiscard]] T *partials(const tile &at, int number) const {
+    return reinterpret_cast<T *>(at.scratch + partials_start) +
+           (number * this->where.shape.cols * depth);
+  }
   template <class Worker> [[nodiscard]] auto *own(const tile &at) const {
     return reinterpret_cast<partial<Worker::is_cpu> *>(at.work + own_start);
   }

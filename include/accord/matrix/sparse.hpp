@@ -18,8 +18,7 @@ template <class T> struct triplet {
 namespace fusion {
 
 inline void check_sparse_size(extents shape, index entries) {
-  // A GPU's threads count a little past the last entry.
-  constexpr index limit = INT_MAX / 2;
+  constexpr index limit = pattern::limit;
   if (lesser(lesser(shape.rows, shape.cols), entries) < 0 ||
       larger(larger(shape.rows, shape.cols), entries) > limit)
     detail::fail("a sparse matrix cannot be %td x %td with %td entries; each is from 0 to %td",
@@ -70,8 +69,7 @@ template <class T, class Int = int> void check_pattern(const pattern &places) {
   buffer<Int> first_fault(1, INT_MAX);
   parallel_for(
       static_cast<Int>(places.shape.rows),
-      [offsets = static_cast<const Int *>(places.offsets.data),
-       columns = static_cast<const Int *>(places.columns.data), shape = places.shape,
+      [offsets = places.first_entries(), columns = places.entry_columns(), shape = places.shape,
        entries = places.entries(), fault = first_fault.data()](Int row) {
         const Int first = offsets[row];
         const Int end = offsets[row + 1];
@@ -105,7 +103,7 @@ public:
   explicit sparse_matrix(const Host &host)
       : sparse_matrix(host.rows(), host.cols(), entries_of<Walker>(host)) {}
 
-  /// It has the entries of the formula's sparse operand.
+  /// It has the entries of the formula's sparse operands.
   template <class Formula, fusion::if_formula<Formula> = 0>
   sparse_matrix(const Formula &value) : cells_(fusion::sparse_array()) {
     assign(value);
@@ -140,12 +138,8 @@ public:
   /// The number of entries, any of which may be zero.
   [[nodiscard]] index entries() const { return cells_->places->entries(); }
   // Device addresses: the first entry of each row and then `entries()`, and each entry's column.
-  [[nodiscard]] const int *offsets() const {
-    return static_cast<const int *>(cells_->places->offsets.data);
-  }
-  [[nodiscard]] const int *columns() const {
-    return static_cast<const int *>(cells_->places->columns.data);
-  }
+  [[nodiscard]] const int *offsets() const { return cells_->places->first_entries(); }
+  [[nodiscard]] const int *columns() const { return cells_->places->entry_columns(); }
   [[nodiscard]] T *values() { return static_cast<T *>(cells_->values.data); }
   [[nodiscard]] const T *values() const { return static_cast<const T *>(cells_->values.data); }
 

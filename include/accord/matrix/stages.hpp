@@ -12,6 +12,8 @@ template <class T, bool HasCols, class Operand> struct stage_base {
   static constexpr bool has_cols = HasCols;
   static constexpr bool may_be_ready = false;
   static constexpr bool is_product = false;
+  /// It is a product that thin_kernel.hpp has a loop for.
+  static constexpr bool multiplies_staged = false;
 
   [[nodiscard]] auto writer(const tile &at) const {
     return dense_reader<T, packed_layout<true, HasCols>>{{}, kept.in<T>(at), kept.pitch};
@@ -32,7 +34,7 @@ struct cache_stage : stage_base<typename Operand::value_type, HasCols, Operand> 
 
 /// The zeros of a sparse matrix count, once, if there are any.
 template <class Aggregator, class State> State with_zeros(State entries, bool has_zeros) {
-  return has_zeros && !Aggregator::adds ? Aggregator::combine(entries, State(0)) : entries;
+  return has_zeros && !Aggregator::adds ? Aggregator::combine(entries, State{}) : entries;
 }
 
 template <class Aggregator, class Operand>
@@ -60,6 +62,7 @@ struct row_stage : stage_base<typename Aggregator::result, false, Operand> {
 template <class T, class Operand> struct product_stage : stage_base<T, true, Operand> {
   static constexpr bool may_be_ready = Operand::gaps == sparsity::never;
   static constexpr bool is_product = true;
+  static constexpr bool multiplies_staged = std::is_floating_point_v<T> && is_rows_of<Operand, T>;
 
   template <class Worker> void run(const Worker &worker, const tile &at) const {
     const part within = this->where.in(at);
@@ -73,17 +76,21 @@ template <class T, class Operand> struct product_stage : stage_base<T, true, Ope
 
   dense_reader<const T, by_rows> factor;
   int width;
+  /// If the operand is staged, the factor is copied to here in the work area.
+  int factor_start;
 };
 
 /// The stages of one type. A formula may mention that type `Most` times, but their code is in the
 /// kernel once, and mentions of the same values share a stage.
 template <class Stage, int Most> struct stages_of_type {
-
-  template <class Worker> void run(const Worker &worker, const tile &at) const {
+  /// With none, there may still be one turn, for a stage of no cells.
+  template <class Use> void each(const Use &use, bool at_least_once = false) const {
+    Stage stage = all[0];
 #pragma nounroll
-    for (int turn = 0; turn < lesser(count, Most); ++turn) {
-      chosen(turn, std::make_integer_sequence<int, Most>()).run(worker, at);
-      worker.meet();
+    for (int turn = 0; turn < lesser(count, Most) || (at_least_once && turn == 0); ++turn) {
+      if (turn != 0)
+        new (&stage) Stage(chosen(turn, std::make_integer_sequence<int, Most>()));
+      use(stage);
     }
   }
 

@@ -178,11 +178,16 @@ template <class T, class Layout> array upload(extents shape, const T *host, std:
 
 /// Where the entries of a matrix in compressed sparse row form are. It never changes.
 struct pattern {
+  /// On its rows, columns and entries. A GPU's threads count a little past the last entry.
+  static constexpr index limit = INT_MAX / 2;
+
   extents shape;
   /// Of int: the first entry of each row and then the count, and each entry's column.
   array offsets, columns;
 
   [[nodiscard]] index entries() const { return columns.length; }
+  [[nodiscard]] const int *first_entries() const { return static_cast<const int *>(offsets.data); }
+  [[nodiscard]] const int *entry_columns() const { return static_cast<const int *>(columns.data); }
 };
 
 struct sparse_array {

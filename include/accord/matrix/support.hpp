@@ -15,6 +15,8 @@ namespace accord::fusion {
 
 using index = std::ptrdiff_t;
 
+inline constexpr index kibibyte = 1024;
+
 struct extents {
   index rows = 0, cols = 0;
 
@@ -25,7 +27,7 @@ struct extents {
   friend constexpr bool operator!=(extents a, extents b) { return !(a == b); }
 };
 
-using detail::divide_up, detail::larger, detail::lesser, detail::round_up;
+using detail::clamp, detail::divide_up, detail::larger, detail::lesser, detail::round_up;
 
 /// The greatest power of two that is not above `count`, or 1.
 constexpr index floor_power(index count) {
@@ -55,6 +57,7 @@ public:
       delete held_;
   }
 
+  explicit operator bool() const { return held_ != nullptr; }
   T &operator*() const { return held_->value; }
   T *operator->() const { return &held_->value; }
   [[nodiscard]] bool is_shared() const {

@@ -8,6 +8,11 @@
 
 namespace accord::fusion {
 
+/// In a block of a GPU.
+inline constexpr int most_threads = 512;
+/// The most neighbouring threads that compute the cells of `left * t(right)` together.
+inline constexpr int dot_team = 8;
+
 /// One axis of a pass.
 struct sweep {
   index tiles = 1;
@@ -15,37 +20,49 @@ struct sweep {
   int workers = 1;
 };
 
-/// A matrix with no gaps whose rows a GPU copies into shared memory, a tile ahead of their use.
-/// There they are padded, so that threads on different rows use different banks.
+/// The widest matrix of a pass that has no gaps. thin_kernel.hpp copies its tiles to shared memory.
 struct staging {
-  static constexpr int chunk = 16;
-  static constexpr int reciprocal_shift = 20;
+  static constexpr int least_architecture = 80;
+  /// The columns of a thin factor for which one thread keeps sums.
+  static constexpr int most_layers = 12;
 
   const char *data = nullptr;
   index rows = 0;
   int row_bytes = 0;
-  /// Of each of the two buffers; zero if nothing is copied.
-  int bytes = 0;
-  int padding_bytes = 0;
-  /// One over the chunks in a row, shifted and rounded up.
-  unsigned row_reciprocal = 0;
+  /// Every row starts at a whole chunk, and has `chunks` of them, the last perhaps in part.
+  bool is_aligned = false;
+  int chunks = 1;
+  /// In the work area: where the tile is, and the bytes from one of its rows to the next.
+  int start = 0, pitch = 0;
+  /// A thread has one chunk of a row, so the block has this many rows.
+  int rows_at_once = 1;
+  /// For a transposed product, those are split among the factor's columns and copies of the sums.
+  int lanes_deep = 1, layers = 2, copies = 1;
 };
 
-/// The part of a row that a thread keeps in registers, in the two forms of row_kernel.hpp.
+/// The part of a row that a thread keeps in registers, in the forms of row_kernel.hpp.
 struct holding {
   int rows, cols, most_threads;
+  /// Its columns are neighbours, which are loaded at once.
+  bool is_packet = false;
 };
-inline constexpr holding short_rows{4, 4, 256}, long_rows{2, 20, 512};
+inline constexpr holding packed_rows{4, 4, 256, true}, short_rows{4, 4, 256}, long_rows{2, 20, 512};
+
+/// The kernel that runs a pass. Any pass can go by `tiles`.
+enum class form : char { tiles, packed_rows, short_rows, long_rows, thin };
 
 struct tiling {
+  form kernel = form::tiles;
   sweep down, across;
   int threads = 1;
   /// Every matrix is read and written from end to end, and starts at a whole packet.
   bool is_aligned = false;
-  /// If rows are kept in registers: the threads that share one, and the columns of each thread.
-  int row_team = 0, held_cols = 0;
+  /// If rows are kept in registers: the threads that share one.
+  int row_team = 0;
+  /// On the CPU: each thread reads more than its cache holds.
+  bool streams = false;
   staging staged;
-  /// Shared memory holds the place where threads meet, the staged rows, and perhaps the work area.
+  /// Shared memory holds the place where threads meet, and perhaps the work area.
   int meeting_bytes = 0;
   /// Each worker's own memory: what its stages have computed, and then its partial results.
   index work_bytes = 0;
@@ -63,11 +80,8 @@ struct tile {
   int rows = 0, cols = 0;
   bool is_whole_width = true;
   char *work = nullptr, *scratch = nullptr;
-  /// A matrix whose rows have been copied, where to, and their bytes apart there.
-  bool may_be_staged = false;
-  const void *staged_source = nullptr;
-  const void *staged = nullptr;
-  int staged_row_bytes = 0;
+  /// Set if that matrix's rows are in the work area.
+  const staging *staged = nullptr;
 };
 
 struct span {
@@ -137,12 +151,8 @@ template <class Worker> struct cell {
 template <class Worker> struct entry : cell<Worker> {
   int place;
   const int *offsets, *columns;
-};
-
-/// For a thread that has its rows' stages in registers. `slot` is which of those rows it is in.
-template <class Worker, class Held> struct held_cell : cell<Worker> {
-  const Held *held;
-  int slot;
+  /// On a GPU, the threads that compute a cell of a product together are all in this row.
+  bool shares_row = true;
 };
 
 /// The bytes that a GPU's thread can load at once.
@@ -150,8 +160,29 @@ inline constexpr int packet_bytes = 16;
 inline constexpr int packet_cells = 4;
 template <class T> using packet __attribute__((ext_vector_type(packet_cells))) = T;
 
+/// What a function returns in place of a packet, whose way of being passed would depend on -march.
+template <class T> struct packet_values {
+  T operator[](int lane) const { return lanes[lane]; }
+
+  T lanes[packet_cells];
+};
+
+/// A lane of the packet that starts at column `first`. Past the edge, it stands for lane 0.
+template <class Worker> struct packet_cell : cell<Worker> {
+  int first, lane;
+  bool is_inside;
+  /// Matrices in main memory have whole packets too.
+  bool is_aligned = false;
+};
+
+/// For a thread that has its rows' stages in registers. `slot` is which of those rows it is in.
+template <class Worker, class Held> struct held_cell : packet_cell<Worker> {
+  const Held *held;
+  int slot;
+};
+
 /// In an aligned pass: a lane of the packet that starts at element `first` of the tile.
-template <int Lane> struct packed_cell {
+template <int Lane> struct flat_cell {
   int first;
 };
 
