@@ -10,6 +10,9 @@ using namespace accord;
 
 constexpr int iterations = 3;
 
+template <class Model> static float numberToCheck(const Model &model) { return model.loss(); }
+static float numberToCheck(const Factorization &model) { return model.u(0, 0) + model.v(0, 0); }
+
 template <class Make> static void train(const Case &of, const Make &make) {
   const auto prepare = [&] {
     auto model = make();
@@ -17,18 +20,10 @@ template <class Make> static void train(const Case &of, const Make &make) {
     return model;
   };
   measure(of, "accord", iterations, prepare, [](auto &model) {
-    if constexpr (std::is_void_v<decltype(model.iterate())>) {
-      for (int i = 0; i < iterations; i++)
-        model.iterate();
-      wait();
-      return [&] { return model.u(0, 0) + model.v(0, 0); };
-    } else {
-      float loss = 0;
-      for (int i = 0; i < iterations; i++)
-        loss = model.iterate();
-      wait();
-      return known(loss);
-    }
+    for (int i = 0; i < iterations; i++)
+      model.iterate();
+    wait();
+    return [&] { return numberToCheck(model); };
   });
 }
 

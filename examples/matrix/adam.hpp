@@ -16,8 +16,8 @@ public:
     speedBias *= 0.9F;
     spreadBias *= 0.999F;
     const float length = rate * std::sqrt(1 - spreadBias) / (1 - speedBias);
-    speed = 0.9F * speed + 0.1F * gradient;
-    spread = 0.999F * spread + 0.001F * square(gradient);
+    evaluate(into(speed, 0.9F * speed + 0.1F * gradient),
+             into(spread, 0.999F * spread + 0.001F * square(gradient)));
     weights -= length * speed / (sqrt(spread) + 1e-8F);
   }
 

@@ -20,9 +20,11 @@ int main(int argc, char **argv) {
     const int count = countFrom(arguments, 5, table.rows);
     table.onDevice([&](const auto &x) {
       KMeans model(x, firstCentres(table, count));
-      for (int i = 0; i <= 20; i++)
-        if (const float distance = model.iterate(); i % 5 == 0)
-          std::printf("Iteration %d: mean squared distance %.4g\n", i, distance);
+      for (int i = 0; i <= 20; i++) {
+        model.iterate();
+        if (i % 5 == 0)
+          std::printf("Iteration %d: mean squared distance %.4g\n", i, model.loss());
+      }
       std::printf("Members:");
       for (const float members : model.members.to_vector())
         std::printf(" %.0f", members);

@@ -12,18 +12,19 @@ public:
   KMeans(const Matrix &x, accord::matrix<float> first)
       : centres(std::move(first)), x(x), lengths(sum_of_squares(x)) {}
 
-  /// Gives the mean squared distance to the centres that it started from.
-  float iterate() {
+  void iterate() {
     using accord::colwise, accord::rowwise;
     // A row's own length is the same for every centre, so it is left out.
     const auto distances = t(sum_of_squares(centres, rowwise)) - 2 * (x * t(centres));
     const auto belongs =
         accord::cast<float>(argmin(distances, rowwise) == t(accord::arange(centres.rows())));
-    const auto [nearest] = evaluate(sum(min(distances, rowwise)), into(sums, t(t(x) * belongs)),
-                                    into(members, t(sum(belongs, colwise))));
+    evaluate(into(nearest, sum(min(distances, rowwise))), into(sums, t(t(x) * belongs)),
+             into(members, t(sum(belongs, colwise))));
     centres = select(members > 0, sums / members, centres);
-    return (lengths + nearest) / static_cast<float>(x.rows());
   }
+
+  /// The mean squared distance to the centres that the last iteration started from.
+  float loss() const { return (lengths + nearest(0, 0)) / static_cast<float>(x.rows()); }
 
   accord::matrix<float> centres;
   accord::vector<float> members;
@@ -31,5 +32,6 @@ public:
 private:
   const Matrix &x;
   float lengths;
+  accord::scalar<float> nearest;
   accord::matrix<float> sums;
 };

@@ -11,9 +11,11 @@ int main(int argc, char **argv) {
     const accord::vector<int> labels(sample.labels);
     sample.x.onDevice([&](const auto &x) {
       Logistic model(x, labels, sample.classes);
-      for (int i = 0; i <= 100; i++)
-        if (const float loss = model.iterate(); i % 25 == 0)
-          std::printf("Iteration %d: loss %.4g\n", i, loss);
+      for (int i = 0; i <= 100; i++) {
+        model.iterate();
+        if (i % 25 == 0)
+          std::printf("Iteration %d: loss %.4g\n", i, model.loss());
+      }
       std::printf("Accuracy: %.3f\n", model.accuracy());
     });
   });

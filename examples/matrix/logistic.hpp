@@ -11,15 +11,16 @@ public:
   Logistic(const Matrix &x, const accord::vector<int> &labels, int classes)
       : weights(classes, x.cols()), x(x), labels(labels), adam(weights, 0.05F) {}
 
-  /// Gives the mean loss that it started from.
-  float iterate() {
+  void iterate() {
     const auto scores = x * t(weights);
     const auto truth = labels == t(accord::arange(weights.rows()));
-    const auto [loss] = evaluate(mean(logsumexp(scores) - sum(scores % truth, accord::rowwise)),
-                                 into(gradient, t(t(x) * (softmax(scores) - truth))));
+    evaluate(into(meanLoss, mean(logsumexp(scores) - sum(scores % truth, accord::rowwise))),
+             into(gradient, t(t(x) * (softmax(scores) - truth))));
     adam.descend(weights, gradient + lambda * weights);
-    return loss;
   }
+
+  /// The mean that the last iteration started from. Only this makes the host wait for the device.
+  float loss() const { return meanLoss(0, 0); }
 
   double accuracy() const { return mean(argmax(x * t(weights), accord::rowwise) == labels); }
 
@@ -32,5 +33,6 @@ private:
   const Matrix &x;
   const accord::vector<int> &labels;
   accord::matrix<float> gradient;
+  accord::scalar<float> meanLoss;
   Adam adam;
 };

@@ -19,9 +19,11 @@ int main(int argc, char **argv) {
 
     sample.x.onDevice([&](const auto &x) {
       Svm model(x, labels);
-      for (int i = 0; i <= 20; i++)
-        if (const float loss = model.iterate(); i % 5 == 0)
-          std::printf("Iteration %d: loss %.4g\n", i, loss);
+      for (int i = 0; i <= 20; i++) {
+        model.iterate();
+        if (i % 5 == 0)
+          std::printf("Iteration %d: loss %.4g\n", i, model.loss());
+      }
       std::printf("Accuracy: %.3f\n", model.accuracy());
     });
   });

@@ -13,19 +13,18 @@ public:
   Svm(const Matrix &x, const accord::vector<float> &labels)
       : w(x.cols()), x(x), y(labels), step(x.cols()) {}
 
-  /// Gives the loss that it started from.
-  float iterate() {
+  void iterate() {
     const auto slack = max(1 - y % (x * w), 0);
     const auto [misses] =
         evaluate(sum_of_squares(slack), into(isActive, slack > 0), into(rest, t(x) * (y % slack)));
-    const float loss = (misses + (lambda * w.squaredNorm())) / 2;
-    if (loss > best) {
+    last = (misses + (lambda * w.squaredNorm())) / 2;
+    if (last > best) {
       // The last step went too far, so take half of it back.
       step = 0.5F * step;
       w -= step;
-      return loss;
+      return;
     }
-    best = loss;
+    best = last;
 
     constexpr float tiny = std::numeric_limits<float>::min();
     evaluate(into(rest, rest - lambda * w), into(direction, rest - lambda * w), into(step, 0 * w),
@@ -42,8 +41,10 @@ public:
       swap(size, nextSize);
     }
     w += step;
-    return loss;
   }
+
+  /// What the last iteration started from.
+  float loss() const { return last; }
 
   float accuracy() const { return mean(y % (x * w) > 0); }
 
@@ -57,5 +58,5 @@ private:
   const accord::vector<float> &y;
   accord::vector<float> step, isActive, rest, nextRest, direction, bent;
   accord::scalar<float> size, nextSize;
-  float best = std::numeric_limits<float>::infinity();
+  float last = 0, best = std::numeric_limits<float>::infinity();
 };
