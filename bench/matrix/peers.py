@@ -1,6 +1,8 @@
 """The benchmark in torch.compile and in JAX, with their default settings. It reads and prints what
-case.h says. Compiling is slow, so several processes do that at once; then they time in turn."""
+case.h says. Compiling is slow, so several processes do that at once. They use the GPU in turn, as
+both peers time kernels to choose among them."""
 
+import contextlib
 import importlib
 import math
 import multiprocessing
@@ -26,6 +28,10 @@ class Case(NamedTuple):
     row_entries: int
 
 
+class NotRun(Exception):
+    """A function has been compiled, and stopped before its first kernel."""
+
+
 class Peer:
     """What differs between the two. The rest of their names, in `np`, are NumPy's."""
 
@@ -33,14 +39,26 @@ class Peer:
         self.name = name
         self.top = importlib.import_module(name)
         self.np = self.top if name == "torch" else self.top.numpy
+        self.may_run = False
         self.on_device: dict[str, str] = {}
         if name == "torch":
             self.on_device["device"] = "cuda"
 
     def compile(self, function: Callable[..., State]) -> Any:
         if self.name == "torch":
-            return self.top.compile(function, dynamic=False, fullgraph=True)
+            return self.top.compile(function, dynamic=False, fullgraph=True, backend=self.inductor)
         return self.top.jit(function)
+
+    def inductor(self, graph: Any, examples: Any) -> Callable[..., Any]:
+        """torch's default, which tunes in its first run. So that run waits for `may_run`."""
+        made = self.top._dynamo.lookup_backend("inductor")(graph, examples)
+
+        def run(*arguments: Any) -> Any:
+            if not self.may_run:
+                raise NotRun
+            return made(*arguments)
+
+        return run
 
     def finish(self, results: State) -> None:
         if self.name == "torch":
@@ -179,12 +197,24 @@ def inputs(peer: Peer, case: Case) -> tuple[State, State]:
     return (x, (x * x).sum()), (random(1, k, n) - 0.5,)
 
 
-def measure(peer: Peer, case: Case, function: Any, seconds: float) -> str:
+def prepare(peer: Peer, case: Case, turn: Any) -> Any:
+    """JAX tunes while it compiles, and torch afterwards."""
+    function = peer.compile(formulas(peer)[case.work])
+    with turn:
+        fixed, first = inputs(peer, case)
+        peer.finish(fixed + first if peer.name == "torch" else function(*fixed, *first))
+    if peer.name == "torch":
+        with contextlib.suppress(NotRun):
+            function(*fixed, *first)
+    return function
+
+
+def measure(peer: Peer, case: Case, function: Any) -> str:
     fixed, first = inputs(peer, case)
     peer.finish(fixed + first)
     steps = ITERATIONS if first else 1
     times: list[float] = []
-    while not times or (seconds > 0 and (len(times) < 6 or sum(times[1:]) < seconds)):
+    while len(times) < 6 or sum(times[1:]) < 0.1:
         state = first
         start = time.perf_counter()
         for _ in range(steps):
@@ -193,17 +223,18 @@ def measure(peer: Peer, case: Case, function: Any, seconds: float) -> str:
         peer.finish(results)
         times.append(time.perf_counter() - start)
     check = float(results[0]) if first else sum(float(each.sum()) for each in results)
-    each = statistics.median(times[1:] or times) / steps
+    each = statistics.median(times[1:]) / steps
     return f"{case.group} {case.work} {case.rows} {case.cols} {peer.name} {each:.9f} {check:.7g}"
 
 
 def work(name: str, cases: list[Case], everyone: Any, turn: Any) -> None:
     try:
         peer = Peer(name)
-        compiled = [peer.compile(formulas(peer)[case.work]) for case in cases]
-        for case, function in zip(cases, compiled, strict=True):
-            measure(peer, case, function, 0)
+        compiled = []
+        for case in cases:
+            compiled.append(prepare(peer, case, turn))
             peer.free_memory()
+        peer.may_run = True
     except Exception:
         traceback.print_exc()
         cases = compiled = []
@@ -211,7 +242,7 @@ def work(name: str, cases: list[Case], everyone: Any, turn: Any) -> None:
     try:
         with turn:
             for case, function in zip(cases, compiled, strict=True):
-                print(measure(peer, case, function, 0.1), flush=True)
+                print(measure(peer, case, function), flush=True)
                 peer.free_memory()
     finally:
         # A process that ended now would disturb the one that is timing.
