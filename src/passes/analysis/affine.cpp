@@ -3,6 +3,7 @@
 #include "ir/parallel_loop.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -25,6 +26,68 @@ bool reachesTest(const Instruction &value) {
            return next.getParent() == value.getParent() && !isa<PHINode, LoadInst>(next) &&
                   reachesTest(next);
          });
+}
+
+/// Whether that branch depends on it by way of `==` or `!=`.
+bool reachesEquality(const Instruction &value) {
+  if (const auto *comparison = dyn_cast<ICmpInst>(&value))
+    return comparison->isEquality() && reachesTest(value);
+  return any_of(value.users(), [&](const User *user) {
+    const auto &next = cast<Instruction>(*user);
+    return next.getParent() == value.getParent() && !isa<PHINode, LoadInst>(next) &&
+           reachesEquality(next);
+  });
+}
+
+/// A `char` or `short` that goes by a constant step until it equals a limit.
+struct NarrowCounter {
+  ir::Induction induction;
+  int64_t step;
+  Value *limit;
+
+  static std::optional<NarrowCounter> of(Value *test, const LoopInfo &loops) {
+    auto *comparison = dyn_cast<ICmpInst>(test);
+    if (!comparison || !comparison->isEquality())
+      return std::nullopt;
+    const Loop *loop = loops.getLoopFor(comparison->getParent());
+    for (const unsigned side : {0U, 1U}) {
+      Value *counter = comparison->getOperand(side);
+      if (isa<ZExtInst, SExtInst>(counter))
+        counter = cast<CastInst>(counter)->getOperand(0);
+      Value *limit = comparison->getOperand(1 - side);
+      const std::optional<ir::Induction> induction = inductionOf(counter, loops);
+      if (!induction || !loop || induction->phi->getParent() != loop->getHeader() ||
+          !counter->getType()->isIntegerTy() || counter->getType()->getIntegerBitWidth() >= 32 ||
+          !loop->isLoopInvariant(limit))
+        continue;
+      if (const auto *step = dyn_cast<ConstantInt>(induction->step); step && !step->isZero())
+        return NarrowCounter{*induction, step->getSExtValue() * induction->scale, limit};
+    }
+    return std::nullopt;
+  }
+
+  /// Whether it is sure to meet the limit before it wraps round.
+  [[nodiscard]] bool staysInRange(bool isSigned) const {
+    ConstantRange low = computeConstantRange(induction.start, isSigned);
+    ConstantRange high = computeConstantRange(limit, isSigned).zextOrTrunc(low.getBitWidth());
+    if (step < 0)
+      std::swap(low, high);
+    const ConstantRange distance = high.sub(low);
+    const APInt *exact = distance.getSingleElement();
+    return low.icmp(isSigned ? CmpInst::ICMP_SLE : CmpInst::ICMP_ULE, high) &&
+           (std::abs(step) == 1 || (exact && exact->urem(std::abs(step)) == 0));
+  }
+};
+
+/// A `char` or a `short` may be meant to wrap round, unless the test that ends its loop stops it.
+bool mayWrap(Instruction &counter, bool isSigned, const LoopInfo &loops) {
+  if (!reachesEquality(counter))
+    return !reachesTest(counter);
+  auto *branch = dyn_cast<BranchInst>(counter.getParent()->getTerminator());
+  if (!branch || !loops.getLoopFor(counter.getParent())->isLoopExiting(counter.getParent()))
+    return true;
+  const std::optional<NarrowCounter> narrow = NarrowCounter::of(branch->getCondition(), loops);
+  return !narrow || !narrow->staysInRange(isSigned);
 }
 
 /// The value in the first iteration of every loop.
@@ -71,9 +134,8 @@ const SCEV *Affine::compute(Value *value, bool isSigned) {
 
 const SCEV *Affine::expand(Instruction &instruction, bool isSigned) {
   const unsigned bits = instruction.getType()->getIntegerBitWidth();
-  // A `char` or a `short` may be meant to wrap round, unless it is what ends the loop.
   if (const std::optional<ir::Induction> induction = inductionOf(&instruction, analyses.loops);
-      induction && (bits >= 32 || reachesTest(instruction)))
+      induction && (bits >= 32 || !mayWrap(instruction, isSigned, analyses.loops)))
     return recurrenceOf(*induction->phi, of(induction->start, isSigned));
   if (bits < 32 || bits > 64)
     return nullptr;
@@ -249,6 +311,20 @@ const SCEV *Affine::strideIn(const SCEV *formula, const Loop &loop) {
 std::optional<LoopTest> Affine::testOf(ICmpInst &comparison, bool staysIfTrue, const Loop &loop) {
   CmpInst::Predicate predicate =
       staysIfTrue ? comparison.getPredicate() : comparison.getInversePredicate();
+  if (const std::optional<NarrowCounter> counter = NarrowCounter::of(&comparison, analyses.loops);
+      counter && predicate == CmpInst::ICMP_NE) {
+    // A longer step may pass the limit, and meet it some rounds later.
+    if (std::abs(counter->step) != 1 && !counter->staysInRange(/*isSigned=*/true) &&
+        !counter->staysInRange(/*isSigned=*/false))
+      return std::nullopt;
+    Type *narrow = counter->induction.phi->getType();
+    const SCEV *distance = evolution.getMulExpr(
+        evolution.getMinusSCEV(of(counter->limit), of(counter->induction.start)),
+        constant(counter->step < 0 ? -1 : 1));
+    distance = evolution.getZeroExtendExpr(evolution.getTruncateExpr(distance, narrow),
+                                           distance->getType());
+    return LoopTest{constant(0), distance, constant(std::abs(counter->step)), true, false, narrow};
+  }
   const bool isSigned = !CmpInst::isUnsigned(predicate);
   const SCEV *low = of(comparison.getOperand(0), isSigned);
   const SCEV *high = of(comparison.getOperand(1), isSigned);
