@@ -131,11 +131,18 @@ bool typesDiffer(AAResults &aliases, const Instruction &one, const Instruction &
          aliases.isNoAlias(anywhere(one), anywhere(other));
 }
 
+bool readsUnseenMemory(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call && !isa<IntrinsicInst>(call) && !ir::isAnyMarker(call) && !isRuntimeCall(*call) &&
+         !ir::primitiveOf(call) && !isLastWords(*call) &&
+         isRefSet(call->getMemoryEffects().getModRef(IRMemLocation::Other));
+}
+
 bool hasOpaqueEffect(const Instruction &instruction) {
   if (isBookkeeping(instruction) || isLastWords(instruction) ||
       ir::isMarker(&instruction, Marker::Reduction))
     return false;
-  if (instruction.isAtomic() || instruction.isVolatile())
+  if (instruction.isAtomic() || instruction.isVolatile() || readsUnseenMemory(instruction))
     return true;
   const auto *call = dyn_cast<CallBase>(&instruction);
   if (!call)

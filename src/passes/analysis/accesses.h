@@ -40,6 +40,9 @@ bool areApart(llvm::Value *one, llvm::Value *other);
 bool typesDiffer(llvm::AAResults &aliases, const llvm::Instruction &one,
                  const llvm::Instruction &other);
 
+/// Whether it is a call that may read more than its arguments point to, as a `pure` function may.
+bool readsUnseenMemory(const llvm::Instruction &instruction);
+
 /// Whether an instruction does something that `accessesOf` does not describe, or that another
 /// thread could observe in the wrong order: printing, allocating, an atomic, a recursive call.
 bool hasOpaqueEffect(const llvm::Instruction &instruction);

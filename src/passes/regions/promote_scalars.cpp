@@ -1,6 +1,7 @@
 #include "passes/regions/promote_scalars.h"
 
 #include "ir/analyses.h"
+#include "ir/calls.h"
 #include "ir/instructions.h"
 #include "ir/markers.h"
 #include "ir/optimize.h"
@@ -12,6 +13,7 @@
 #include "passes/runtime_calls.h"
 
 #include <llvm/Analysis/CaptureTracking.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
@@ -65,28 +67,72 @@ void promote(Root root, Type *type, Function &region) {
   }
 }
 
-/// Whether the region might reach a pointer variable by some other way than its name.
-bool followsPointersToPointers(Function &region) {
-  return any_of(accessesIn(region), [](const Access &access) {
-    const bool isNumber = isa<LoadInst, StoreInst>(access.instruction) &&
-                          !getLoadStoreType(access.instruction)->isPointerTy();
-    return !isNumber && any_of(access.objects, [](Value *object) {
-      const std::optional<Root> root = Root::from(object);
-      return root ? !root->is(Root::Named) && (!root->is(Root::Variable) || root->is(Root::Scalar))
-                  : !isPrivate(object);
-    });
+/// Whether an access might reach a variable of this type by some other way than its name.
+bool mayReachScalar(const Access &access, const Type *type) {
+  if (isa<LoadInst, StoreInst>(access.instruction) && type->isPointerTy() &&
+      !getLoadStoreType(access.instruction)->isPointerTy())
+    return false;
+  return any_of(access.objects, [](Value *object) {
+    const std::optional<Root> root = Root::from(object);
+    return root ? !root->is(Root::Named) && (!root->is(Root::Variable) || root->is(Root::Scalar))
+                : !isPrivate(object) && !isa<Constant>(object);
   });
+}
+
+/// Whether an address is computed from the value of a variable, as `a[i]` is from a counter's.
+bool isIndexedBy(Value *address, Root variable, unsigned depth = 6) {
+  if (auto *load = dyn_cast<LoadInst>(address))
+    return load->getPointerOperand() == variable.address();
+  // Simplifying may have replaced the load with what was last stored.
+  const auto assignsIt = [&](User *user) {
+    return isa<StoreInst>(user) && getLoadStorePointerOperand(user) == variable.address();
+  };
+  if (isa<BinaryOperator>(address) && any_of(address->users(), assignsIt))
+    return true;
+  return depth > 0 && isa<GetElementPtrInst, BinaryOperator, CastInst, PHINode>(address) &&
+         any_of(cast<User>(address)->operand_values(),
+                [&](Value *operand) { return isIndexedBy(operand, variable, depth - 1); });
+}
+
+/// Whether the region may meet a global in a function of another file, or through a pointer that
+/// such a file made.
+bool isReachedFromOtherFiles(Root global, const Type *type, Function &region) {
+  ir::Analyses analyses(region);
+  SmallVector<User *> stores;
+  copy_if(global.address()->users(), std::back_inserter(stores), IsaPred<StoreInst>);
+  // Iterations that are said to be independent can only be using it for scratch.
+  for (const ir::ParallelLoop &loop : ir::ParallelLoop::allIn(analyses.loops))
+    if (loop.mode() == ir::LoopMode::Independent &&
+        any_of(stores, [&](User *store) { return loop.loop().contains(cast<Instruction>(store)); }))
+      return false;
+  const auto callsOut = [](Instruction &instruction) {
+    const Function *callee = ir::namedCallee(instruction);
+    return callee && callee->isDeclaration() && readsUnseenMemory(instruction);
+  };
+  if (any_of(instructions(region), callsOut))
+    return true;
+  return !cast<GlobalVariable>(global.host())->hasLocalLinkage() &&
+         any_of(accessesIn(region), [&](const Access &access) {
+           return mayReachScalar(access, type) &&
+                  (type->isPointerTy() || !isIndexedBy(access.pointer, global)) &&
+                  !typesDiffer(analyses.aliases, *access.instruction,
+                               *cast<Instruction>(stores.front()));
+         });
 }
 
 bool canPromote(Root root, const Type *type, Function &region) {
   const bool isGlobal = isa<GlobalVariable>(root.host());
+  if (isGlobal && isReachedFromOtherFiles(root, type, region))
+    return false;
   const bool isSole = root.is(Root::Unaliased) || (isGlobal && isNeverPointedTo(*root.host()));
   if (!type->isPointerTy())
     return isSole && !root.is(Root::InDataClause);
   // A clause mostly names a pointer for the sake of its data, but a global may itself be on the
   // device. std::swap takes a pointer's address.
   return !(isGlobal && root.is(Root::InDataClause)) &&
-         (isSole || (root.is(Root::Named) && !followsPointersToPointers(region)));
+         (isSole || (root.is(Root::Named) && none_of(accessesIn(region), [&](const Access &access) {
+                       return mayReachScalar(access, type);
+                     })));
 }
 
 void promoteAssignedVariables(Function &region) {
