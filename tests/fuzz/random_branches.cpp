@@ -61,7 +61,7 @@ private:
 
   void writeBranch(int depth) {
     const bool isSwitch = random.chance(15);
-    body += isSwitch ? join({"  switch (", value(), " & 3) {\n  case 1: {\n"})
+    body += isSwitch ? join({"  switch (", random.among({"x", "y", "u"}), " & 3) {\n  case 1: {\n"})
                      : join({"  if (", test(), random.chance(25) ? " || " + test() : "", ") {\n"});
     writeBlock(depth - 1);
     if (isSwitch || random.chance(50)) {
