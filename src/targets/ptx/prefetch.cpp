@@ -7,6 +7,8 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
@@ -42,6 +44,20 @@ bool isArgumentData(const Value *pointer) {
     const auto *load = dyn_cast<LoadInst>(object);
     return load && isa<Argument>(getUnderlyingObject(load->getPointerOperand()));
   });
+}
+
+using Values = SmallSetVector<const Value *, 32>;
+
+/// What differs between threads. Data that they all read is soon in the cache anyway.
+Values findThreadsOwn(Function &entry) {
+  Values own;
+  for (const Instruction &instruction : instructions(entry))
+    if (const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+        call && call->getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_tid_x)
+      own.insert(call);
+  for (size_t i = 0; i < own.size(); ++i)
+    own.insert_range(own[i]->users());
+  return own;
 }
 
 class Prefetcher {
@@ -94,6 +110,7 @@ private:
 
   /// The loads that every step does, and whose sectors no other one brings in.
   SmallVector<LoadInst *> findStreams() {
+    const Values own = findThreadsOwn(*loop.getHeader()->getParent());
     SmallVector<LoadInst *> loads;
     for (BasicBlock *block : loop.blocks())
       for (Instruction &instruction : *block) {
@@ -106,8 +123,8 @@ private:
               evolution.getSCEV(pointer), evolution.getSCEV(other->getPointerOperand()));
           return gap && gap->abs().slt(sectorBytes);
         };
-        if (isArgumentData(pointer) && !loop.isLoopInvariant(pointer) && isFormula(pointer) &&
-            none_of(loads, isNear))
+        if (own.contains(pointer) && isArgumentData(pointer) && !loop.isLoopInvariant(pointer) &&
+            isFormula(pointer) && none_of(loads, isNear))
           loads.push_back(load);
       }
     return loads;
