@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
@@ -20,6 +21,16 @@ llvm::SmallVector<Kind *> allOf(llvm::Function &function, const auto &wanted) {
 template <class Kind = llvm::Instruction>
 llvm::SmallVector<Kind *> allOf(llvm::Function &function) {
   return allOf<Kind>(function, [](Kind *) { return true; });
+}
+
+using Dependents = llvm::SmallSetVector<const llvm::Value *, 32>;
+
+/// The values, and all that is computed from them.
+inline Dependents dependentsOf(const auto &values) {
+  Dependents found(llvm::from_range, values);
+  for (size_t i = 0; i < found.size(); ++i)
+    found.insert_range(found[i]->users());
+  return found;
 }
 
 /// If nothing uses `old`, its replacement may have any type.

@@ -50,13 +50,15 @@ bool dependsOnData(const Access &read, ir::Analyses &analyses) {
 }
 
 void relyWhereItHelps(ArrayRef<Access> accesses, ir::Analyses &analyses, Assumption &assumption) {
-  for (const Access &write : accesses)
-    for (const Access &read : accesses)
-      if (!assumption.isUsed() && write.writes && !read.writes && soleRoot(write) &&
-          soleRoot(read) &&
-          (mayFollow(*write.instruction, *read.instruction, analyses) ||
-           dependsOnData(read, analyses)))
+  for (const Access &read : accesses) {
+    if (assumption.isUsed() || read.writes || !soleRoot(read))
+      continue;
+    const bool isChosenByData = dependsOnData(read, analyses);
+    for (const Access &write : accesses)
+      if (write.writes && soleRoot(write) &&
+          (isChosenByData || mayFollow(*write.instruction, *read.instruction, analyses)))
         assumption.keepsApart(analyses.aliases, write, read);
+  }
 }
 
 /// A target may put additions to counters off until the kernel ends, if no iteration could tell.

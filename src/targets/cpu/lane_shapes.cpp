@@ -1,5 +1,6 @@
 #include "targets/cpu/lane_shapes.h"
 
+#include "ir/instructions.h"
 #include "ir/optimize.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -40,10 +41,8 @@ void spellOutArithmetic(Function &function) {
       plain = builder.CreateAdd(left, right);
     else if (match(&instruction, m_NNegZExt(m_Value(left))))
       plain = builder.CreateSExt(left, instruction.getType());
-    if (plain) {
-      instruction.replaceAllUsesWith(plain);
-      instruction.eraseFromParent();
-    }
+    if (plain)
+      ir::replace(instruction, plain);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "image/abi.h"
 #include "ir/analyses.h"
+#include "ir/instructions.h"
 #include "ir/kernel.h"
 #include "ir/markers.h"
 #include "ir/optimize.h"
@@ -176,11 +177,10 @@ bool gains(const LaneShapes &shapes, bool hadParallelInnerLoop) {
 /// Whether an inner loop reads the same vectors for every iteration of the outermost, as a matrix
 /// product does.
 bool rowsShareReads(const LaneShapes &shapes) {
-  SmallSetVector<const Value *, 32> followsRow;
+  SmallVector<const Value *> rows;
   for (const Loop *outermost : shapes.loops)
-    followsRow.insert_range(make_pointer_range(outermost->getHeader()->phis()));
-  for (size_t i = 0; i < followsRow.size(); ++i)
-    followsRow.insert_range(followsRow[i]->users());
+    append_range(rows, make_pointer_range(outermost->getHeader()->phis()));
+  const ir::Dependents followsRow = ir::dependentsOf(rows);
   return any_of(instructions(shapes.function), [&](const Instruction &instruction) {
     return isa<LoadInst>(instruction) && shapes.loops.getLoopDepth(instruction.getParent()) > 2 &&
            shapes.isContiguous(instruction) && !followsRow.contains(&instruction);

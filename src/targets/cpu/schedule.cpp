@@ -113,7 +113,8 @@ void restoreLoopOrder(Function &kernel) {
 }
 
 void schedule(Function &kernel) {
-  for (CallInst *marker : ir::markersIn(kernel, ir::Marker::Loop))
+  const SmallVector<CallInst *> markers = ir::markersIn(kernel, ir::Marker::Loop);
+  for (CallInst *marker : markers)
     ir::withLoopOf(marker, [&](const ParallelLoop &loop) {
       allowVectorLanes(loop);
       if (loop.role() >= ir::Role::Team)
@@ -126,7 +127,6 @@ void schedule(Function &kernel) {
     ir::withLoopOf(outermost, [](const ParallelLoop &loop) {
       keepPartials(loop, &*loop.exit()->getFirstInsertionPt());
     });
-  const SmallVector<CallInst *> markers = ir::markersIn(kernel, ir::Marker::Loop);
   for (CallInst *marker : markers)
     ir::withLoopOf(marker, foldExtremes);
   for (CallInst *marker : reverse(markers))

@@ -1,11 +1,10 @@
 #include "targets/gpu/direction.h"
 
 #include "ir/calls.h"
+#include "ir/instructions.h"
 #include "ir/kernel.h"
 #include "ir/markers.h"
 #include "targets/gpu/library_calls.h"
-
-#include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
 
@@ -15,11 +14,7 @@ namespace {
 constexpr StringLiteral question = "accord_is_backwards";
 
 SmallVector<CallInst *> callsIn(Function &function, StringRef name) {
-  SmallVector<CallInst *> calls;
-  for (Instruction &instruction : instructions(function))
-    if (ir::isCallTo(instruction, name))
-      calls.push_back(cast<CallInst>(&instruction));
-  return calls;
+  return ir::allOf<CallInst>(function, [&](CallInst *call) { return ir::isCallTo(*call, name); });
 }
 
 bool gainsFromDirection(const image::Kernel &kernel) {

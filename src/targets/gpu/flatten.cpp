@@ -1,5 +1,7 @@
 #include "targets/gpu/flatten.h"
 
+#include "ir/instructions.h"
+
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -95,8 +97,7 @@ private:
     Value *chosen = phi.getIncomingValue(0);
     for (auto [from, value] : drop_begin(zip(phi.blocks(), phi.incoming_values())))
       chosen = builder.CreateSelect(wayFrom(from, phi.getParent()), value, chosen);
-    phi.replaceAllUsesWith(chosen);
-    phi.eraseFromParent();
+    ir::replace(phi, chosen);
   }
 
   void guard(Instruction &instruction, Value *runs) {

@@ -1,13 +1,13 @@
 #include "targets/ptx/prefetch.h"
 
 #include "ir/analyses.h"
+#include "ir/instructions.h"
 #include "ir/optimize.h"
 #include "ir/parallel_loop.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -46,24 +46,10 @@ bool isArgumentData(const Value *pointer) {
   });
 }
 
-using Values = SmallSetVector<const Value *, 32>;
-
-/// What differs between threads. Data that they all read is soon in the cache anyway.
-Values findThreadsOwn(Function &entry) {
-  Values own;
-  for (const Instruction &instruction : instructions(entry))
-    if (const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-        call && call->getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_tid_x)
-      own.insert(call);
-  for (size_t i = 0; i < own.size(); ++i)
-    own.insert_range(own[i]->users());
-  return own;
-}
-
 class Prefetcher {
 public:
-  Prefetcher(Loop &loop, ir::Analyses &analyses)
-      : loop(loop), analyses(analyses), evolution(analyses.evolution),
+  Prefetcher(Loop &loop, ir::Analyses &analyses, const ir::Dependents &threadsOwn)
+      : loop(loop), analyses(analyses), threadsOwn(threadsOwn), evolution(analyses.evolution),
         builder(loop.getHeader()->getContext()) {}
 
   void run() {
@@ -110,7 +96,6 @@ private:
 
   /// The loads that every step does, and whose sectors no other one brings in.
   SmallVector<LoadInst *> findStreams() {
-    const Values own = findThreadsOwn(*loop.getHeader()->getParent());
     SmallVector<LoadInst *> loads;
     for (BasicBlock *block : loop.blocks())
       for (Instruction &instruction : *block) {
@@ -123,8 +108,8 @@ private:
               evolution.getSCEV(pointer), evolution.getSCEV(other->getPointerOperand()));
           return gap && gap->abs().slt(sectorBytes);
         };
-        if (own.contains(pointer) && isArgumentData(pointer) && !loop.isLoopInvariant(pointer) &&
-            isFormula(pointer) && none_of(loads, isNear))
+        if (threadsOwn.contains(pointer) && isArgumentData(pointer) &&
+            !loop.isLoopInvariant(pointer) && isFormula(pointer) && none_of(loads, isNear))
           loads.push_back(load);
       }
     return loads;
@@ -167,6 +152,8 @@ private:
 
   Loop &loop;
   ir::Analyses &analyses;
+  /// What differs between threads. Data that they all read is soon in the cache anyway.
+  const ir::Dependents &threadsOwn;
   ScalarEvolution &evolution;
   IRBuilder<> builder;
   uint64_t steps = 0;
@@ -187,9 +174,13 @@ void prefetchInThinLaunches(Function &entry, const image::Kernel &kernel) {
     // In a thin launch, the loop that strides over the grid goes round once.
     if (loop->isInnermost() && ((kernel.flags & Kernel::Strided) == 0 || !loop->isOutermost()))
       headers.push_back(loop->getHeader());
+  const ir::Dependents threadsOwn =
+      ir::dependentsOf(ir::allOf<IntrinsicInst>(entry, [](IntrinsicInst *call) {
+        return call->getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_tid_x;
+      }));
   for (BasicBlock *header : headers) {
     ir::Analyses analyses(entry);
-    Prefetcher(*analyses.loops.getLoopFor(header), analyses).run();
+    Prefetcher(*analyses.loops.getLoopFor(header), analyses, threadsOwn).run();
   }
 }
 
