@@ -97,7 +97,9 @@ CASE(libraryIsClosedWithWorkInFlight) {
 
 CASE(anotherThreadIsStillLaunching) {
   addOne(counting(10), 10);
-  std::thread([a = counting(100)] {
+  std::thread([] {
+    // What `counting` returns is freed when the case ends.
+    int a[100] = {};
     for (;;)
       addOne(a, 100);
   }).detach();
