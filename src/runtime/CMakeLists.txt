@@ -1,6 +1,7 @@
 # Everything but the C interface, for the tool and the tests to use as well.
 add_library(accord_runtime_core STATIC
   directives.cpp
+  driver_gate.cpp
   error.cpp
   events.cpp
   grid.cpp

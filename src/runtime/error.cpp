@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -24,7 +23,7 @@ constinit thread_local bool beganExit;
 /// the process will end by itself, unless a destructor is waiting for this thread.
 void letExitFinish() {
   if (isExiting && !beganExit)
-    std::this_thread::sleep_for(std::chrono::seconds(5));
+    std::this_thread::sleep_for(timeForExit);
 }
 
 void print(const Error &error) {

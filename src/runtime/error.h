@@ -5,6 +5,7 @@
 
 #include "explain/message.h"
 
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <string>
@@ -63,6 +64,8 @@ inline Site currentSite() { return activity().site; }
 bool beginExit();
 /// Whether exit has begun, and on this thread.
 bool isExitingThread();
+/// How long other threads give exit to end the process.
+inline constexpr std::chrono::seconds timeForExit{5};
 
 auto guarded(Site site, const auto &work) noexcept {
   struct Restore {

@@ -4,6 +4,7 @@
 #include "runtime/devices/cpu/cpu_device.h"
 #include "runtime/devices/cuda/cuda_driver.h"
 #include "runtime/devices/opencl/opencl_driver.h"
+#include "runtime/driver_gate.h"
 #include "runtime/events.h"
 #include "runtime/immortal.h"
 #include "runtime/modules/program_file.h"
@@ -114,6 +115,7 @@ void finishProgram() {
   if (started().process != getpid())
     return;
   const bool hasFailed = beginExit();
+  driver_gate::close(hasFailed);
   guarded({}, [&] {
     std::unique_lock lock(started().mutex);
     const std::vector<Device *> devices = started().devices;
@@ -123,6 +125,7 @@ void finishProgram() {
         device->finish();
     events::finish();
   });
+  driver_gate::openLater();
 }
 
 } // namespace

@@ -249,14 +249,17 @@ TEST(Faults, WhatIsOlderThanTheDriverMayOnlyDeleteItsDataAtExit) {
   EXPECT_THAT(exitThrough([] { incrementOnDevice(pointer, 8); }), FailsWith("gpu-after-exit"));
 }
 
-TEST(Faults, AThreadThatOutlivesTheDriverDoesNotFailTheProgram) {
+TEST(Faults, AThreadThatOutlivesTheDriverIsKeptOutOfIt) {
   EXPECT_THAT(onStandIn([] {
                 static std::latch hasClosed(1);
                 static std::latch hasStarted(1);
                 std::atexit([] {
+                  const uint64_t calls = machine().callCount;
                   hasClosed.count_down();
                   hasStarted.wait();
                   std::this_thread::sleep_for(std::chrono::milliseconds(50));
+                  if (machine().callCount != calls)
+                    std::_Exit(1);
                 });
                 static int value = 0;
                 incrementOnDevice(&value, 1);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/device.h"
+#include "runtime/driver_gate.h"
 #include "runtime/gpu/context.h"
 #include "runtime/gpu/gpu_region.h"
 #include "runtime/recycler.h"
@@ -52,6 +53,7 @@ public:
 
   /// Runs `work` under the lock, with the device started.
   template <class Work> std::invoke_result_t<Work, Context &, Lock &> use(const Work &work) {
+    const driver_gate::Visit visit;
     Lock lock = takeLock();
     if (const std::thread::id self = std::this_thread::get_id();
         std::exchange(lastThread, self) != self)
