@@ -148,6 +148,8 @@ struct Root {
     Restricted = 512,
     /// Pointers are followed from here to memory that is no root; any present data may change.
     LeadsToWrites = 1024,
+    /// The region chooses among this root and others, so it is no error if it cannot be provided.
+    Unsure = 2048,
   };
   const char *name;
   uint64_t flags;
@@ -342,6 +344,12 @@ uint64_t accord_read(Region *region, const void *host, uint64_t bytes, uint64_t 
 /// Stores the low `bytes` of `value` where accord_read would find them, after the region's
 /// launches.
 void accord_write(Region *region, void *host, uint64_t bytes, uint64_t value);
+/// The same for a pointer in an object, if it has changed; both values are host addresses. A
+/// pointer that was attached stays so, to its new target.
+void accord_repoint(Region *region, void *host, uint64_t from, uint64_t to);
+/// After accord_bind, for a pointer that a kernel will follow: fails if the device's copy of it is
+/// the host's address of data that is on the device. Does nothing if `host` is null.
+void accord_check_attached(Region *region, const void *host, const char *name);
 
 /// Sets each root's `device`. Returns 1 if the fast version may run: `wanted` is not zero, and no
 /// Written root can touch a byte that another root does. A root without bounds may touch all of the

@@ -136,7 +136,11 @@ StringRef Root::name() const {
 void Root::setExtent(Value *bytes) const {
   marker->moveBefore(Prologue(*marker->getFunction()).end()->getIterator());
   marker->setArgOperand(1, bytes);
-  marker->setArgOperand(2, IRBuilder<>(marker).getInt32(flags() | Variable));
+  setFlags(flags() | Variable);
+}
+
+void Root::setFlags(unsigned flags) const {
+  marker->setArgOperand(2, IRBuilder<>(marker).getInt32(flags));
 }
 
 void Root::setIndex(unsigned index) const {

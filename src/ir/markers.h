@@ -88,6 +88,8 @@ public:
     DeadAfterwards = 256,
     /// The first value of a `firstprivate` copy: the host's, even if the variable is present.
     Snapshot = 512,
+    /// One of the pointers that the region chooses among. It may never be chosen, and be wild.
+    Unsure = 1024,
   };
 
   static Root create(llvm::IRBuilderBase &builder, llvm::Value *host, llvm::Value *bytes,
@@ -105,6 +107,7 @@ public:
   /// Names it in both versions of a region; zero until it is set.
   [[nodiscard]] unsigned index() const { return constantArgument(*marker, 4); }
   void setIndex(unsigned index) const;
+  void setFlags(unsigned flags) const;
   /// Makes it a Variable of `bytes`, which the prologue knows.
   void setExtent(llvm::Value *bytes) const;
 

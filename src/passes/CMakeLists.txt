@@ -19,6 +19,7 @@ add_library(accord_passes STATIC
   grids/lower_primitives.cpp
   kernels/annotate_aliases.cpp
   kernels/bind_roots.cpp
+  kernels/check_attachments.cpp
   kernels/extract_kernels.cpp
   kernels/keep_results.cpp
   kernels/launch.cpp
@@ -32,8 +33,10 @@ add_library(accord_passes STATIC
   loops/privatize_arrays.cpp
   loops/tally_reductions.cpp
   regions/check_device_code.cpp
+  regions/choices.cpp
   regions/device_library.cpp
   regions/drop_host_modes.cpp
+  regions/fields.cpp
   regions/find_roots.cpp
   regions/find_stretches.cpp
   regions/hoist_to_prologue.cpp
@@ -43,6 +46,7 @@ add_library(accord_passes STATIC
   regions/lower_library_calls.cpp
   regions/merge_prologues.cpp
   regions/one_version.cpp
+  regions/promote_pointer_fields.cpp
   regions/promote_scalars.cpp
   regions/unpack_pairs.cpp
   report.cpp

@@ -52,6 +52,13 @@ Value *readThroughRuntime(IRBuilderBase &builder, Value *region, Value *host, Ty
   return fromBits(builder, bits, type);
 }
 
+Value *sourceOfRuntimeRead(Value *pointer) {
+  auto *number = dyn_cast<IntToPtrInst>(pointer);
+  auto *call = number ? dyn_cast<CallInst>(number->getOperand(0)) : nullptr;
+  return call && call->getCalledOperand()->getName() == "accord_read" ? call->getArgOperand(1)
+                                                                      : nullptr;
+}
+
 bool fitsInWord(const Type *type) {
   return type->isPointerTy() || type->isFloatTy() || type->isDoubleTy() ||
          (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);

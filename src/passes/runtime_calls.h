@@ -21,6 +21,9 @@ void stopOnHost(llvm::IRBuilderBase &builder, const explain::Message &message);
 llvm::Value *readThroughRuntime(llvm::IRBuilderBase &builder, llvm::Value *region,
                                 llvm::Value *host, llvm::Type *type, bool speculative);
 
+/// The address that `readThroughRuntime` has read a pointer from; null for any other value.
+llvm::Value *sourceOfRuntimeRead(llvm::Value *pointer);
+
 /// Whether `readThroughRuntime`, `toBits` and `fromBits` take the type.
 bool fitsInWord(const llvm::Type *type);
 llvm::Value *toBits(llvm::IRBuilderBase &builder, llvm::Value *value);

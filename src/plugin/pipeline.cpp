@@ -15,6 +15,7 @@
 #include "passes/grids/lower_primitives.h"
 #include "passes/kernels/annotate_aliases.h"
 #include "passes/kernels/bind_roots.h"
+#include "passes/kernels/check_attachments.h"
 #include "passes/kernels/extract_kernels.h"
 #include "passes/kernels/keep_results.h"
 #include "passes/kernels/map_loops.h"
@@ -27,7 +28,6 @@
 #include "passes/regions/check_device_code.h"
 #include "passes/regions/find_roots.h"
 #include "passes/regions/hoist_to_prologue.h"
-#include "passes/regions/host_addresses.h"
 #include "passes/regions/inline_calls.h"
 #include "passes/regions/join_regions.h"
 #include "passes/regions/one_version.h"
@@ -64,7 +64,6 @@ void findRoots(Function &region, const Steps &steps) {
     makeGlobalsRoots(region);
     promoteScalars(region);
     hoistReads(region, nothing);
-    writeHostAddresses(region);
   });
 }
 
@@ -83,6 +82,7 @@ bool plan(Function &region, Assumption &assumption, const Steps &steps, ir::Repo
     steps.run("keep", region, [&] { saves |= keepResultsOnDevice(region); });
   }
   steps.run("annotate", region, [&] { annotateAliases(region, assumption); });
+  checkAttachments(region);
   passFunctionAddresses(region);
   return saves;
 }

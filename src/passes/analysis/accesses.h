@@ -66,6 +66,8 @@ public:
   void noteRead(ir::Root root, int64_t offset, int64_t bytes);
 
   llvm::MapVector<llvm::Value *, std::pair<int64_t, int64_t>> readRanges;
+  /// The roots whose `readRanges` the host writes too, once the kernels have run.
+  llvm::SmallPtrSet<llvm::Value *, 2> writtenOnHost;
 
 private:
   bool allowed;

@@ -69,6 +69,26 @@ struct FirstIteration : SCEVRewriteVisitor<FirstIteration> {
   const Loop &loop;
 };
 
+/// Whether two pointers take turns among some roots, and never have the same one at once.
+bool areSwapped(Value *one, Value *other) {
+  if (!isa<PHINode>(one))
+    return false;
+  SmallSetVector<std::pair<Value *, Value *>, 8> pairs;
+  pairs.insert({one, other});
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    const auto [left, right] = pairs[i];
+    auto *first = dyn_cast<PHINode>(left);
+    auto *second = dyn_cast<PHINode>(right);
+    if (first && second && first->getParent() == second->getParent())
+      for (BasicBlock *from : first->blocks())
+        pairs.insert(
+            {first->getIncomingValueForBlock(from), second->getIncomingValueForBlock(from)});
+    else if (left == right || !ir::Root::from(left) || !ir::Root::from(right))
+      return false;
+  }
+  return true;
+}
+
 class DependenceFinder {
 public:
   DependenceFinder(const ir::ParallelLoop &parallel, Affine &affine, const ir::Prologue &prologue,
@@ -130,6 +150,9 @@ private:
   std::optional<explain::Message> compare(const Access &write, const Access &other) {
     const Subscript a = subscriptOf(write);
     const Subscript b = subscriptOf(other);
+    if (loop.isLoopInvariant(a.address.base) && loop.isLoopInvariant(b.address.base) &&
+        areSwapped(a.address.base, b.address.base) && tentative.use())
+      return std::nullopt;
     if (a.address.base != b.address.base || !loop.isLoopInvariant(a.address.base))
       return compareObjects(write, other);
     if (!compared.insert({a.key(), b.key()}).second || areApartInOneArray(a, b))

@@ -362,4 +362,14 @@ Value *PrologueWriter::write(const SCEV *formula) {
   return expander.expandCodeFor(formula, formula->getType(), builder.GetInsertPoint());
 }
 
+Value *PrologueWriter::isReached(ArrayRef<std::pair<Value *, bool>> conditions,
+                                 ArrayRef<const SCEV *> limits) {
+  Value *reached = builder.getTrue();
+  for (auto [condition, holds] : conditions)
+    reached = builder.CreateLogicalAnd(holds ? condition : builder.CreateNot(condition), reached);
+  for (const SCEV *limit : limits)
+    reached = builder.CreateLogicalAnd(builder.CreateIsNotNeg(write(limit)), reached);
+  return builder.CreateFreeze(reached);
+}
+
 } // namespace accord::passes

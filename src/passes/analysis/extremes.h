@@ -65,6 +65,9 @@ class PrologueWriter {
 public:
   PrologueWriter(llvm::ScalarEvolution &evolution, const ir::Prologue &prologue);
   llvm::Value *write(const llvm::SCEV *formula);
+  /// Whether the `knownConditions` and `knownLimits` of some Extremes all hold.
+  llvm::Value *isReached(llvm::ArrayRef<std::pair<llvm::Value *, bool>> conditions,
+                         llvm::ArrayRef<const llvm::SCEV *> limits);
 
   llvm::IRBuilder<> builder;
 

@@ -7,6 +7,7 @@
 #include "passes/report.h"
 #include "passes/runtime_calls.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -31,6 +32,19 @@ struct Usage {
   bool isBounded = true;
   SmallVector<Reach, 1> reaches;
 };
+
+/// Whether a pointer is always one root or another, with nothing added to it.
+bool isChoiceOfRoots(Value *pointer) {
+  SmallSetVector<Value *, 8> options(from_range, ArrayRef(pointer));
+  for (size_t i = 0; i < options.size(); ++i)
+    if (auto *phi = dyn_cast<PHINode>(options[i]))
+      options.insert_range(phi->incoming_values());
+    else if (auto *choice = dyn_cast<SelectInst>(options[i]))
+      options.insert_range(drop_begin(choice->operand_values()));
+    else if (!Root::from(options[i]))
+      return false;
+  return true;
+}
 
 class Binder {
 public:
@@ -125,7 +139,7 @@ private:
     const Affine::Address address = affine.addressOf(access.pointer);
     const SCEV *first = nullptr;
     const SCEV *past = nullptr;
-    if (usage.isBounded && address.base == root.address() && access.bytes) {
+    if (usage.isBounded && isChoiceOfRoots(address.base) && access.bytes) {
       first = extremes.of(address.offset, Side::Least);
       past = extremes.of(evolution.getAddExpr(address.offset, affine.of(access.bytes)),
                          Side::Greatest);
@@ -134,7 +148,7 @@ private:
     usage.isBounded &= first && past;
     if (!usage.isBounded)
       return;
-    usage.flags |= extremes.isLoose() ? abi::Root::Loose : 0;
+    usage.flags |= extremes.isLoose() || address.base != root.address() ? abi::Root::Loose : 0;
     extend(reach, first, Side::Least);
     extend(reach, past, Side::Greatest);
   }
@@ -161,22 +175,14 @@ private:
   void includeHoistedReads() {
     for (auto [address, range] : assumption.readRanges) {
       Usage &usage = usages[address];
-      usage.flags |= abi::Root::Read | (address->use_empty() ? abi::Root::OnlyIfSlow : 0);
+      usage.flags |= abi::Root::Read | (address->use_empty() ? abi::Root::OnlyIfSlow : 0) |
+                     (assumption.writtenOnHost.contains(address) ? abi::Root::Written : 0);
       if (!needsBounds(*Root::from(address)))
         continue;
       Reach &reach = reachUnder(usage, {}, {});
       extend(reach, affine.constant(range.first), Side::Least);
       extend(reach, affine.constant(range.second), Side::Greatest);
     }
-  }
-
-  Value *isReached(const Reach &reach) {
-    Value *reached = builder.getTrue();
-    for (auto [condition, holds] : reach.conditions)
-      reached = builder.CreateLogicalAnd(holds ? condition : builder.CreateNot(condition), reached);
-    for (const SCEV *limit : reach.limits)
-      reached = builder.CreateLogicalAnd(builder.CreateIsNotNeg(writer.write(limit)), reached);
-    return builder.CreateFreeze(reached);
   }
 
   Value *writeEnd(const Usage &usage, ArrayRef<Value *> reached, Side side) {
@@ -208,6 +214,7 @@ private:
     uint64_t flags = usage.flags | (isAlone ? Record::Restricted : 0) |
                      (root.is(Root::OnDevice) ? Record::OnDevice : 0) |
                      (root.is(Root::MustBePresent) ? Record::MustBePresent : 0) |
+                     (root.is(Root::Unsure) ? Record::Unsure : 0) |
                      (onlyReceivesResults(root) ? Record::ResultOnly : 0);
     reportRoot(root, flags | (usage.isBounded ? Record::Bounded : 0),
                ir::locationOf(*prologue.end()), reporter);
@@ -226,7 +233,7 @@ private:
     SmallVector<Value *> reached;
     Value *isUsed = builder.getFalse();
     for (const Reach &reach : usage.reaches) {
-      reached.push_back(isReached(reach));
+      reached.push_back(writer.isReached(reach.conditions, reach.limits));
       isUsed = builder.CreateOr(reached.back(), isUsed);
     }
     if (usage.isBounded) {

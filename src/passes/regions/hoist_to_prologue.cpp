@@ -1,18 +1,18 @@
 #include "passes/regions/hoist_to_prologue.h"
 
 #include "ir/analyses.h"
+#include "ir/instructions.h"
 #include "ir/optimize.h"
-#include "ir/pointer_names.h"
 #include "ir/threads.h"
-#include "passes/checking/instrument_kernels.h"
+#include "passes/regions/choices.h"
+#include "passes/regions/host_addresses.h"
+#include "passes/regions/promote_pointer_fields.h"
 #include "passes/runtime_calls.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
-
-#include <map>
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -22,54 +22,10 @@ namespace {
 
 using ir::Root;
 
-/// Indices, each with the bytes that one step of it moves.
-using Indices = SmallVector<std::pair<Value *, int64_t>, 1>;
-
-/// A place at a distance from a root: `offset`, plus what the indices add.
-struct Field {
-  Root root;
-  int64_t offset;
-  int64_t bytes;
-  Indices indices;
-};
-
-std::optional<Field> fieldAt(Value *pointer, int64_t bytes, const DataLayout &layout) {
-  APInt offset(64, 0);
-  SmallMapVector<Value *, APInt, 4> scaled;
-  while (auto *element = dyn_cast<GEPOperator>(pointer)) {
-    if (!element->collectOffset(layout, 64, scaled, offset))
-      return std::nullopt;
-    pointer = element->getPointerOperand();
-  }
-  const std::optional<Root> root = Root::from(pointer);
-  if (!root)
-    return std::nullopt;
-  Field field{*root, offset.getSExtValue(), bytes, {}};
-  for (const auto &[index, scale] : scaled)
-    field.indices.emplace_back(index, scale.getSExtValue());
-  return field;
-}
-
-bool isArithmetic(const Value &value) {
+bool isArithmeticOnNumbers(const Value &value) {
   return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst,
              MinMaxIntrinsic>(value) &&
          fitsInWord(value.getType()) && !value.getType()->isPointerTy();
-}
-
-/// Clang moves a struct that holds one pointer as an integer.
-bool holdsPointer(const LoadInst &load) {
-  return load.getType()->isPointerTy() || any_of(load.users(), IsaPred<IntToPtrInst>);
-}
-
-/// The same for a store. The rules on aliases then know its type; with -fno-strict-aliasing, only
-/// an element of an array of numbers is known to be a number.
-bool copiesPointer(const StoreInst &store) {
-  const MDNode *tag = store.getMetadata(LLVMContext::MD_tbaa);
-  const auto *element = dyn_cast<GEPOperator>(store.getPointerOperand());
-  const bool isNumber = !tag && element && element->getResultElementType()->isIntegerTy(64);
-  return isa<PtrToIntInst>(store.getValueOperand()) ||
-         (!isNumber && isa<LoadInst>(store.getValueOperand()) &&
-          getLoadStoreType(&store)->isIntegerTy(64));
 }
 
 /// Whether a number helps to form an address or to end a loop.
@@ -89,9 +45,9 @@ class ReadHoister {
 public:
   ReadHoister(Function &region, Assumption &assumption)
       : region(region), prologue(region), analyses(region), accesses(accessesIn(region)),
-        assumption(assumption) {}
+        assumption(assumption), reader(region, assumption) {}
 
-  bool run() {
+  bool hoistFields() {
     SmallVector<std::pair<LoadInst *, Field>> hoisted;
     for (const Access &access : accesses) {
       auto *load = dyn_cast<LoadInst>(access.instruction);
@@ -102,21 +58,39 @@ public:
       if (field && isUnchanged(*load, *field))
         hoisted.emplace_back(load, *field);
     }
-    for (auto [load, field] : hoisted) {
-      load->replaceAllUsesWith(read(*load, field));
-      load->eraseFromParent();
-    }
+    for (auto [load, field] : hoisted)
+      replace(*load, holdsPointer(*load) ? reader.readPointer(field, load).address()
+                                         : reader.readNumber(field, *load));
     return !hoisted.empty();
   }
 
+  /// One choice may be made of the address that another gives, so this takes the first.
+  bool hoistChoice() {
+    for (const Access &access : accesses) {
+      auto *load = dyn_cast<LoadInst>(access.instruction);
+      // A pointer that is only copied keeps its value, whichever side's that is.
+      if (!load || all_of(load->users(), IsaPred<StoreInst>))
+        continue;
+      std::optional<Choice> choice = Choice::madeBy(*load, analyses.evolution);
+      if (choice && (assumption.isAllowed() || !mayYetBeKnown(load->getPointerOperand())) &&
+          all_of(choice->fields, [&](const Field &field) { return isUnchanged(*load, field); })) {
+        replace(*load, choice->amongRoots(reader));
+        return true;
+      }
+    }
+    return false;
+  }
+
 private:
+  static void replace(LoadInst &load, Value *value) {
+    ir::replace(load, IRBuilder<>(&load).CreateBitOrPointerCast(value, load.getType()));
+  }
+
   /// What a load reads, if the host can and should. Only a pointer is worth following indices for.
   std::optional<Field> fieldReadBy(LoadInst &load, function_ref<bool(Value *)> isKnown) const {
     if (!load.isSimple() || !fitsInWord(load.getType()))
       return std::nullopt;
-    const Access access = accessesOf(load).front();
-    std::optional<Field> field =
-        fieldAt(access.pointer, *access.constantBytes(), region.getDataLayout());
+    std::optional<Field> field = fieldOf(accessesOf(load).front());
     if (!field || !isWorthIt(load, *field) || (!field->indices.empty() && !holdsPointer(load)) ||
         !all_of(make_first_range(field->indices), isKnown))
       return std::nullopt;
@@ -126,9 +100,23 @@ private:
   bool followsFrom(Value *value, const LoadInst &number, unsigned depth = 6) const {
     if (value == &number || prologue.knows(value))
       return !value->getType()->isPointerTy();
-    return depth > 0 && isArithmetic(*value) &&
+    return depth > 0 && isArithmeticOnNumbers(*value) &&
            all_of(cast<User>(value)->operand_values(),
                   [&](Value *operand) { return followsFrom(operand, number, depth - 1); });
+  }
+
+  /// Whether an index in `address` comes from a field that the fast version may read on the host,
+  /// which would leave it one pointer and no choice.
+  bool mayYetBeKnown(Value *address) const {
+    const Indices indices = Displaced{address}.fromOrigin(region.getDataLayout()).indices;
+    return any_of(accesses, [&](const Access &access) {
+      auto *number = dyn_cast<LoadInst>(access.instruction);
+      return number && !holdsPointer(*number) &&
+             fieldReadBy(*number, [](Value *) { return false; }) &&
+             any_of(make_first_range(indices), [&](Value *index) {
+               return !prologue.knows(index) && followsFrom(index, *number);
+             });
+    });
   }
 
   /// Whether an object will be a root once the host has `number`, as `f[current]` will.
@@ -170,80 +158,13 @@ private:
     if (all_of(write.objects,
                [&](Value *object) { return areApart(object, field.root.address()); }))
       return true;
-    if (const std::optional<int64_t> bytes = write.constantBytes())
-      if (const std::optional<Field> other = fieldAt(write.pointer, *bytes, region.getDataLayout());
-          other && other->root.address() == field.root.address() &&
-          other->indices == field.indices &&
-          all_of(make_first_range(field.indices),
-                 [&](Value *index) { return prologue.knows(index); }))
-        return other->offset + other->bytes <= field.offset ||
-               field.offset + field.bytes <= other->offset;
-    // A pointer is changed only by storing a pointer, or by copying over the object that holds it.
-    auto *store = dyn_cast<StoreInst>(write.instruction);
-    const bool storesPointer = store && store->getValueOperand()->getType()->isPointerTy();
-    const bool isCopy =
-        store ? copiesPointer(*store)
-              : isa<CallBase>(write.instruction) && !ir::isAnyMarker(write.instruction);
-    if (holdsPointer(load) && !storesPointer &&
-        !(isCopy && is_contained(write.objects, field.root.address())))
-      return true;
-    return store && typesDiffer(analyses.aliases, *store, load);
-  }
-
-  /// The region might not have used the indices, so one that leaves a variable is put back in it.
-  static Value *offsetOf(IRBuilderBase &builder, const Field &field, const ConstantInt *size) {
-    Value *offset = builder.getInt64(field.offset);
-    if (field.indices.empty())
-      return offset;
-    for (auto [index, scale] : field.indices)
-      offset =
-          builder.CreateAdd(builder.CreateMul(builder.CreateSExtOrTrunc(index, offset->getType()),
-                                              builder.getInt64(scale)),
-                            offset);
-    offset = builder.CreateFreeze(offset);
-    return size ? builder.CreateBinaryIntrinsic(
-                      Intrinsic::umin, offset, builder.getInt64(size->getSExtValue() - field.bytes))
-                : offset;
-  }
-
-  /// Bytes that have no fixed place in their root get a root of their own for the check at launch.
-  void noteRead(IRBuilderBase &builder, const Field &field, Value *host) {
-    const Root root = field.root;
-    if (field.indices.empty() || root.is(Root::Variable) || root.is(Root::InDataClause))
-      assumption.noteRead(root, field.offset, field.bytes);
-    else if (assumption.isAllowed())
-      assumption.noteRead(Root::create(builder, host, nullptr, root.flags(), root.name()), 0,
-                          field.bytes);
-  }
-
-  Value *read(LoadInst &load, const Field &field) {
-    Type *type = holdsPointer(load) ? PointerType::getUnqual(load.getContext()) : load.getType();
-    Value *&value = known[{field.root.address(), field.offset, field.indices, type}];
-    IRBuilder<> builder(prologue.end());
-    if (!value) {
-      const Root root = field.root;
-      const auto *size = dyn_cast<ConstantInt>(root.bytes());
-      const int64_t least = field.indices.empty() ? field.offset : 0;
-      const bool isSafe = root.is(Root::Variable) && size && least >= 0 &&
-                          least + field.bytes <= size->getSExtValue();
-      Value *host =
-          builder.CreatePtrAdd(root.host(), offsetOf(builder, field, isSafe ? size : nullptr));
-      value = root.is(Root::Snapshot) && isSafe
-                  ? builder.CreateAlignedLoad(type, host, Align(1))
-                  : readThroughRuntime(builder, prologue.runtimeHandle(), host, type, !isSafe);
-      markReadAhead(value, load);
-      noteRead(builder, field, host);
-      if (type->isPointerTy()) {
-        const std::string name =
-            root.is(Root::Scalar)
-                ? root.name().str()
-                : ir::nameOfPointerIn(root, field.indices.empty() ? field.offset : -1);
-        value = Root::create(builder, value, nullptr, root.flags() & Root::MustBePresent, name)
-                    .address();
-      }
-    }
-    builder.SetInsertPoint(&load);
-    return builder.CreateBitOrPointerCast(value, load.getType());
+    if (const std::optional<Field> other = fieldOf(write);
+        other && other->root.address() == field.root.address() && other->indices == field.indices &&
+        all_of(make_first_range(field.indices),
+               [&](Value *index) { return prologue.knows(index); }))
+      return other->isBeside(field);
+    return (holdsPointer(load) && !mayMovePointerIn(write, *field.root.address())) ||
+           typesDiffer(analyses.aliases, *write.instruction, load);
   }
 
   Function &region;
@@ -251,7 +172,7 @@ private:
   ir::Analyses analyses;
   SmallVector<Access> accesses;
   Assumption &assumption;
-  std::map<std::tuple<Value *, int64_t, Indices, Type *>, Value *> known;
+  FieldReader reader;
 };
 
 /// `end - begin` is the same on the host as on a device, though neither address is.
@@ -299,7 +220,7 @@ void hoistArithmetic(Function &region) {
         return prologue.knows(operand) &&
                (!Root::from(operand) || match(&instruction, m_ICmp(m_Value(), m_Zero())));
       };
-      if (!isArithmetic(instruction) || !all_of(instruction.operand_values(), isKnown) ||
+      if (!isArithmeticOnNumbers(instruction) || !all_of(instruction.operand_values(), isKnown) ||
           any_of(instruction.operand_values(), IsaPred<ConstantExpr, GlobalVariable>))
         continue;
       const bool mayTrap = !isSafeToSpeculativelyExecute(&instruction);
@@ -314,13 +235,17 @@ void hoistArithmetic(Function &region) {
 
 void hoistReads(Function &region, Assumption &assumption) {
   const auto hoist = [&] {
-    if (ReadHoister(region, assumption).run())
+    if (ReadHoister(region, assumption).hoistFields())
       return true;
     // This may give the host the index of another pointer.
     hoistArithmetic(region);
-    return ReadHoister(region, assumption).run();
+    ReadHoister hoister(region, assumption);
+    // Kernels in C++ are given device addresses, which they may read and write as they like.
+    return hoister.hoistFields() ||
+           (!region.hasFnAttribute(ir::fromHeadersAttribute) &&
+            (hoister.hoistChoice() || promotePointerFields(region, assumption)));
   };
-  while (hoist())
+  while (hoist() || writeHostAddresses(region))
     ir::simplify(region);
 }
 

@@ -1,20 +1,18 @@
-// A region works with a device's addresses, but a pointer variable that it sets must end up with
-// the host's. The region finds that address by repeating its choices and its arithmetic on the host
-// addresses of its roots.
+// A region works with a device's addresses, but a pointer that it sets for the host must end up
+// with the host's. The region finds that address by repeating its choices and its arithmetic on the
+// host addresses of its roots.
 
 #pragma once
 
-namespace llvm {
-class Function;
-}
+#include <llvm/IR/IRBuilder.h>
 
 namespace accord::passes {
 
-/// Stands for accord_write, with a pointer for its value.
-inline constexpr const char *writePointer = "accord.write_pointer";
+/// Stands for the host's address of `pointer`, as a number.
+llvm::Value *createHostAddress(llvm::IRBuilderBase &builder, llvm::Value *pointer);
 
-/// Replaces the calls of `writePointer`. A pointer that was read from memory is written as it is,
-/// so this comes after such reads have become roots.
-void writeHostAddresses(llvm::Function &region);
+/// Works those out, and returns whether there were any. A pointer that was read from memory is
+/// taken as it is, so this comes after such reads have become roots.
+bool writeHostAddresses(llvm::Function &region);
 
 } // namespace accord::passes

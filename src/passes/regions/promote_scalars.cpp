@@ -60,9 +60,9 @@ void promote(Root root, Type *type, Function &region) {
       continue;
     builder.SetInsertPoint(block.getTerminator());
     Value *last = builder.CreateLoad(type, copy);
-    callRuntime(builder, type->isPointerTy() ? writePointer : "accord_write", builder.getVoidTy(),
+    callRuntime(builder, "accord_write", builder.getVoidTy(),
                 {prologue.runtimeHandle(), root.host(), root.bytes(),
-                 type->isPointerTy() ? last : toBits(builder, last)})
+                 type->isPointerTy() ? createHostAddress(builder, last) : toBits(builder, last)})
         ->setOnlyAccessesInaccessibleMemory();
   }
 }

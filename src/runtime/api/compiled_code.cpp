@@ -95,6 +95,16 @@ void accord_write(Region *region, void *host, uint64_t bytes, uint64_t value) {
   within(region, [&](auto &it) { it.write(addressOf(host), bytes, value); });
 }
 
+void accord_repoint(Region *region, void *host, uint64_t from, uint64_t to) {
+  if (from != to)
+    within(region, [&](auto &it) { it.repoint(addressOf(host), to); });
+}
+
+void accord_check_attached(Region *region, const void *host, const char *name) {
+  if (host != nullptr)
+    within(region, [&](auto &it) { it.checkAttached(addressOf(host), name); });
+}
+
 uint64_t accord_bind(Region *region, Root *roots, uint64_t count, uint64_t wanted) {
   return within(region, [&](auto &it) { return it.bind({roots, count}, wanted != 0) ? 1 : 0; });
 }

@@ -77,6 +77,11 @@ public:
     inner.write(host, bytes, value);
   }
 
+  void repoint(Address host, Address target) override {
+    const Operation operation(queue, Operation::Field);
+    inner.repoint(host, target);
+  }
+
   bool bind(std::span<abi::Root> given, bool wanted) override {
     const Operation operation(queue);
     const bool isFast = inner.bind(given, wanted);

@@ -32,6 +32,8 @@ struct Mapping {
   Address block = 0;
   /// The program has the device address, and can write there without the runtime knowing.
   bool isExposed = false;
+  /// The program has given the device's copy pointers of its own, without attaching them.
+  bool isSetByProgram = false;
   /// A bit for each queue that has used it.
   uint64_t users = 0;
   /// By the pointer's host address.

@@ -108,7 +108,7 @@ Binder::Place Binder::locate(Context &context, Scopes scopes, const Root &root) 
   if (isBounded && isLoose(root) && !has(root, Root::Variable)) {
     // Loose bounds can stray into a neighbour that is present, but their middle will not.
     Mapping *mapping = table.containing(findByPointer(table, scopes, pointer));
-    if (mapping == nullptr || !mapping->host.overlaps(bounds))
+    if (mapping == nullptr || (!mapping->host.overlaps(bounds) && !has(root, Root::Unsure)))
       mapping = table.containing(bounds.begin + (bounds.size() / 2));
     if (mapping != nullptr)
       return present(mapping);
@@ -141,9 +141,10 @@ void Binder::provide(Context &context, Root &root, Place &place) {
     data.table.forEachOverlapping(
         place.host, [&](const Mapping &part) { place.host = place.host.hull(part.host); });
   } else if (!has(root, Root::Bounded) || has(root, Root::MustBePresent)) {
-    if (!data.isExcused(pointer) && kernelCall() != KernelCall::None)
+    const bool isNeeded = !data.isExcused(pointer) && !has(root, Root::Unsure);
+    if (isNeeded && kernelCall() != KernelCall::None)
       fail(Id::HostPointerInKernel, device);
-    if (!data.isExcused(pointer))
+    if (isNeeded)
       fail(has(root, Root::MustBePresent) ? Id::NotPresent : Id::BoundsUnknown, root.name, device);
     place.host = {};
   } else if (isLoose(root)) {
@@ -219,6 +220,12 @@ void Binder::translate(Context &context, Queue &queue, std::span<Root> roots, bo
     writesAnywhere |= has(root, Root::LeadsToWrites);
     if (place.home == Home::Device)
       usesProgramsMemory |= !findInPools(context.queues, addressOf(root.host));
+    // It has kept the host's address, which must not lead past a copy that another root uses.
+    if (place.home == Home::Untouched && has(root, Root::Unsure) && touchesMemory(root)) {
+      if (copies.find(addressOf(root.host)) != nullptr)
+        fail(Id::BoundsUnknown, root.name, context.queues.device.label);
+      usesProgramsMemory = true;
+    }
     if (place.home == Home::Copied)
       root.device = pointerTo(addressOf(root.host) + copies.find(place.host.begin)->offset);
     if (place.home != Home::Present)

@@ -393,6 +393,24 @@ void DeviceData::write(Mapping &mapping, Range host, uint64_t value, Queue &queu
   mapping.users |= queue.bit();
 }
 
+bool DeviceData::reattach(Mapping &holder, Address slot, Address target, Queue &queue) {
+  const auto attached = holder.attachments.find(slot);
+  if (attached == holder.attachments.end() &&
+      table.onDevice(read(holder, Range::at(slot, sizeof slot), queue)) == nullptr)
+    return false;
+  const Mapping *data = table.reachedOrEndedBy(target);
+  const Address value = target + (data != nullptr ? data->offset : 0);
+  storePointer(holder, slot, value, queue);
+  flushPointers(queue);
+  if (attached != holder.attachments.end()) {
+    attached->second.hostValue = target;
+    attached->second.deviceValue = value;
+    // No copy back would bring it.
+    std::memcpy(pointerTo(slot), &target, sizeof target);
+  }
+  return true;
+}
+
 void DeviceData::forgetAll(const Queue &queue) {
   shadow.forget(Range::everything());
   deepWriters |= queue.bit();

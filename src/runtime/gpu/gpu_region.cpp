@@ -123,6 +123,34 @@ void GpuRegion::write(Address host, uint64_t bytes, uint64_t value) {
   });
 }
 
+void GpuRegion::repoint(Address host, Address target) {
+  const bool isDone = device.use([&](Context &context, Lock &) {
+    Mapping *holder = context.data.table.containing(Range::at(host, sizeof target));
+    return holder != nullptr && context.data.reattach(*holder, host, target, context.queues[queue]);
+  });
+  hasWrittenValue |= isDone;
+  if (!isDone)
+    write(host, sizeof target, target);
+}
+
+void GpuRegion::checkAttached(Address host, const char *name) {
+  device.use([&](Context &context, Lock &) {
+    DeviceData &data = context.data;
+    const Range slot = Range::at(host, sizeof(Address));
+    Mapping *holder = data.table.containing(slot);
+    if ((holder != nullptr && (holder->isSetByProgram || holder->attachments.contains(host))) ||
+        data.isManaged(host))
+      return;
+    // Asking the device means waiting for it, so the host's value goes first.
+    const Address target = host::read(host, slot.size(), /*speculative=*/true);
+    if (data.table.containing(target) == nullptr && binder.copies.find(target) == nullptr)
+      return;
+    if (holder == nullptr || data.read(*holder, slot, context.queues[queue]) == target)
+      fail(Id::PointerNotAttached, name, device.label);
+    holder->isSetByProgram = true;
+  });
+}
+
 bool GpuRegion::bind(std::span<abi::Root> roots, bool wanted) {
   return device.use([&](Context &context, Lock &) {
     if (isJoined)
