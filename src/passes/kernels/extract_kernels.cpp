@@ -22,11 +22,14 @@ using ir::ParallelLoop;
 using ir::Role;
 using KernelFlags = image::Kernel;
 
+/// Guesses at the average counts of the loops that teams share; zero where there is none.
+using Lengths = DenseMap<const Loop *, Value *>;
+
 /// Guesses what one iteration of a grid costs, so that a CPU can tell when threads would not pay.
 class WorkEstimate {
 public:
-  WorkEstimate(ir::Analyses &analyses, const Loop &outermost)
-      : affine(analyses), evolution(analyses.evolution), outermost(outermost) {}
+  WorkEstimate(ir::Analyses &analyses, const Loop &outermost, const Lengths &lengths)
+      : affine(analyses), evolution(analyses.evolution), outermost(outermost), lengths(lengths) {}
 
   const SCEV *of(Loop &loop) {
     constexpr int64_t costOfCall = 20;
@@ -60,12 +63,18 @@ private:
       return evolution.getSMaxExpr(evolution.getAddExpr(last, affine.constant(1)),
                                    affine.constant(0));
     isUneven |= !last || !evolution.isLoopInvariant(last, &outermost);
-    return affine.constant(unknownCount);
+    Value *length = lengths.lookup(&loop);
+    if (!length)
+      return affine.constant(unknownCount);
+    IRBuilder<> builder(outermost.getLoopPreheader()->getTerminator());
+    return evolution.getUnknown(
+        builder.CreateSelect(builder.CreateIsNull(length), builder.getInt64(unknownCount), length));
   }
 
   Affine affine;
   ScalarEvolution &evolution;
   const Loop &outermost;
+  const Lengths &lengths;
 };
 
 class Extractor {
@@ -110,8 +119,9 @@ private:
     IRBuilder<> builder(outermost.beforeLoop());
     Geometry geometry(builder);
     Affine affine(analyses);
-    image::Kernel description = describeNest(loops, geometry, affine, builder);
-    WorkEstimate estimate(analyses, outermost.loop());
+    Lengths lengths;
+    image::Kernel description = describeNest(loops, geometry, lengths, affine, builder);
+    WorkEstimate estimate(analyses, outermost.loop(), lengths);
     geometry.work = SCEVExpander(analyses.evolution, "work", /*PreserveLCSSA=*/false)
                         .expandCodeFor(estimate.of(outermost.loop()), builder.getInt64Ty(),
                                        outermost.beforeLoop());
@@ -153,8 +163,8 @@ private:
     return builder.getInt64(0);
   }
 
-  image::Kernel describeNest(ArrayRef<ParallelLoop> loops, Geometry &geometry, Affine &affine,
-                             IRBuilderBase &builder) const {
+  image::Kernel describeNest(ArrayRef<ParallelLoop> loops, Geometry &geometry, Lengths &lengths,
+                             Affine &affine, IRBuilderBase &builder) const {
     image::Kernel description;
     SmallVector<uint8_t, 3> nesting;
     bool prefersThreads = true;
@@ -167,9 +177,10 @@ private:
       } else if (loop.role() == Role::Team) {
         description.flags |= KernelFlags::Teams | KernelFlags::Strided;
         prefersThreads &= (loop.hints() & KernelFlags::PrefersThreads) != 0;
-        geometry.teamCount = builder.CreateBinaryIntrinsic(
-            Intrinsic::umax, geometry.teamCount,
-            guessLength(loop, loops.front().loop(), geometry, affine, builder));
+        Value *length = guessLength(loop, loops.front().loop(), geometry, affine, builder);
+        lengths[&loop.loop()] = length;
+        geometry.teamCount =
+            builder.CreateBinaryIntrinsic(Intrinsic::umax, geometry.teamCount, length);
       }
     }
     if (prefersThreads && (description.flags & KernelFlags::Teams) != 0)

@@ -137,6 +137,9 @@ public:
   }
 
   void launch(const abi::Launch &launch) override { launcher.launch(launch); }
+  uint64_t extent(Address memory) override {
+    return dataAround(memory).within({memory, UINT64_MAX}).size();
+  }
   Device *leave(bool mayRun) override;
 
   /// Those of a compute construct stay here, and are not entered in the device's table.
@@ -144,6 +147,8 @@ public:
   bool isCompute = false;
 
 private:
+  /// What clauses have named, or `allocate` has given, that the pointer leads to.
+  Range dataAround(Address pointer);
   Range extentOf(const abi::Root &root);
 
   CpuDevice &device;
@@ -265,10 +270,7 @@ private:
   uint64_t allocatedBytes = 0;
 };
 
-Range CpuRegion::extentOf(const abi::Root &root) {
-  if (has(root, abi::Root::Bounded) && !has(root, abi::Root::Loose))
-    return boundsOf(root);
-  const Address pointer = addressOf(root.host);
+Range CpuRegion::dataAround(Address pointer) {
   Range data;
   {
     const std::scoped_lock lock(device.mutex);
@@ -277,6 +279,13 @@ Range CpuRegion::extentOf(const abi::Root &root) {
   for (const Piece &piece : clauses)
     if (piece.base == pointer || piece.range.contains(pointer))
       data = data.hull(piece.range);
+  return data;
+}
+
+Range CpuRegion::extentOf(const abi::Root &root) {
+  if (has(root, abi::Root::Bounded) && !has(root, abi::Root::Loose))
+    return boundsOf(root);
+  const Range data = dataAround(addressOf(root.host));
   const Range bounds = has(root, abi::Root::Bounded) ? boundsOf(root) : Range::everything();
   return data.overlaps(bounds) ? bounds.within(data) : bounds;
 }

@@ -62,7 +62,10 @@ Schedule::Schedule(const Kernel &kernel, const abi::Launch &launch, unsigned thr
   if (threads == 1 || iterations(launch) == 0)
     return;
   uint64_t wanted = threads * chunksPerThread(kernel, launch, threads);
-  isReversible = wanted > threads && (kernel.flags & (Kernel::Grid | Kernel::Prints)) == 0;
+  // Uneven work is cut even when it fits in the cache, and then only loses by going backwards.
+  const bool isLong = (kernel.flags & Kernel::Uneven) != 0 ? wanted == threads * mostChunksPerThread
+                                                           : wanted > threads;
+  isReversible = isLong && (kernel.flags & (Kernel::Grid | Kernel::Prints)) == 0;
   // Threads that wrote neighbouring columns would take each other's cache lines.
   if ((kernel.flags & Kernel::Transposes) != 0)
     nesting = {2, 1, 0};
@@ -75,7 +78,10 @@ Schedule::Schedule(const Kernel &kernel, const abi::Launch &launch, unsigned thr
     // a short innermost loop that is cut up has nothing left to vectorise.
     const uint64_t even = std::gcd(count, wanted);
     const uint64_t rest = wanted / even;
+    // Chunks that lie in one piece share fewer cache lines, which is worth a little waiting.
+    const uint64_t idle = roundUp(count, threads) - count;
     const bool isLast = count >= uint64_t{threads} * enoughPerChunk ||
+                        (wanted == threads && idle * enoughPerChunk <= count) ||
                         (count >= wanted && inside < static_cast<double>(rest * shortestCut));
     parts[axis] = isLast || inside < static_cast<double>(rest) ? std::min(count, wanted) : even;
     wanted = isLast ? 1 : wanted / parts[axis];
