@@ -14,6 +14,7 @@ add_library(accord_targets STATIC
   cpu/schedule.cpp
   cpu/thread_tallies.cpp
   cpu/vectorize.cpp
+  cpu/wide_indices.cpp
   cpu/widen.cpp
   emit_kernels.cpp
   gpu/block_tallies.cpp

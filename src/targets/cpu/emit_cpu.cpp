@@ -7,6 +7,7 @@
 #include "targets/cpu/schedule.h"
 #include "targets/cpu/thread_tallies.h"
 #include "targets/cpu/vectorize.h"
+#include "targets/cpu/wide_indices.h"
 
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -92,6 +93,8 @@ std::array<Function *, 4> emitKernel(ir::Kernel &kernel, const ir::Options &opti
     if (function)
       lowerPrivateMemory(*function);
 
+  if (options.optimizeDevice && !isGrid)
+    widenIndices(run);
   Function *wide = getsAvx2 ? createVersionFor(run, "x86-64-v3") : nullptr;
   if (isGrid && wide)
     run.addFnAttr(Attribute::MinSize);

@@ -147,11 +147,9 @@ void allowVectorLanes(const ir::ParallelLoop &loop) {
       makePostTransformationMetadata(context, loop.loop().getLoopID(), {}, promise));
 
   // Each vector loop that a short row passes through is one more branch that cannot be predicted.
-  // Under 16 at a time, LLVM makes only one, and rows of under 12 go straight past it.
-  if (isSparseRow(loop) && hasVectorizeTransformation(&loop.loop()) == TM_Unspecified) {
+  // With a width given, LLVM makes only one, and short rows go straight past it.
+  if (isSparseRow(loop) && hasVectorizeTransformation(&loop.loop()) == TM_Unspecified)
     addStringMetadataToLoop(&loop.loop(), "llvm.loop.vectorize.width", 4);
-    addStringMetadataToLoop(&loop.loop(), "llvm.loop.interleave.count", 3);
-  }
 }
 
 bool hasVectorMaths(const CallInst &call) {
