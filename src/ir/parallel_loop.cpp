@@ -149,7 +149,7 @@ Instruction *ParallelLoop::beforeLoop() const {
   return natural->getLoopPreheader()->getTerminator();
 }
 
-unsigned ParallelLoop::hints() const { return constantArgument(*call, 5); }
+unsigned ParallelLoop::hints() const { return hintsOf(*call); }
 
 void ParallelLoop::addHints(unsigned flags) const {
   call->setArgOperand(5, IRBuilder<>(call).getInt32(hints() | flags));
@@ -294,6 +294,8 @@ void withLoopOf(CallInst *marker, function_ref<void(const ParallelLoop &)> use) 
 LoopMode modeOf(const CallInst &marker) {
   return static_cast<LoopMode>(constantArgument(marker, 2));
 }
+
+unsigned hintsOf(const CallInst &marker) { return constantArgument(marker, 5); }
 
 Role roleOf(const CallInst &marker) { return static_cast<Role>(constantArgument(marker, 4)); }
 

@@ -113,6 +113,7 @@ void askToUnroll(llvm::Instruction &latch, unsigned count);
 
 /// Read from the marker alone.
 Role roleOf(const llvm::CallInst &marker);
+unsigned hintsOf(const llvm::CallInst &marker);
 LoopMode modeOf(const llvm::CallInst &marker);
 
 } // namespace accord::ir

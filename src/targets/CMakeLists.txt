@@ -11,6 +11,7 @@ add_library(accord_targets STATIC
   cpu/emit_cpu.cpp
   cpu/lane_shapes.cpp
   cpu/lanes.cpp
+  cpu/pieces.cpp
   cpu/schedule.cpp
   cpu/thread_tallies.cpp
   cpu/vectorize.cpp

@@ -4,6 +4,7 @@
 #include "ir/markers.h"
 #include "targets/cpu/blocks_as_loops.h"
 #include "targets/cpu/lanes.h"
+#include "targets/cpu/pieces.h"
 #include "targets/cpu/schedule.h"
 #include "targets/cpu/thread_tallies.h"
 #include "targets/cpu/vectorize.h"
@@ -77,10 +78,10 @@ std::array<Function *, 4> emitKernel(ir::Kernel &kernel, const ir::Options &opti
       options.optimizeDevice && !hasProcessorNamed(run) && !(isGrid && isFallback);
 
   Function *finish = (flags & Kernel::Reduces) != 0 ? createFinish(run) : nullptr;
-  restoreLoopOrder(run);
   const bool wantsLanes = options.optimizeDevice && (hasAvx2 || getsAvx2) && !isFallback &&
                           (flags & Kernel::Transposes) == 0;
   const LaneVersion lanes = wantsLanes ? createLaneVersion(run) : LaneVersion();
+  restoreLoopOrder(run);
   schedule(run);
   ir::specializeFor(run, abi::DeviceType::Host);
   if (!ir::callsOf(run, ir::Primitive::InlinePtx).empty())
@@ -93,11 +94,16 @@ std::array<Function *, 4> emitKernel(ir::Kernel &kernel, const ir::Options &opti
     if (function)
       lowerPrivateMemory(*function);
 
-  if (options.optimizeDevice && !isGrid)
-    widenIndices(run);
   Function *wide = getsAvx2 ? createVersionFor(run, "x86-64-v3") : nullptr;
   if (isGrid && wide)
     run.addFnAttr(Attribute::MinSize);
+  if (options.optimizeDevice && !isGrid) {
+    if (!isFallback && !lanes.function)
+      runInPieces(wide ? *wide : run);
+    for (Function *version : {&run, wide})
+      if (version)
+        widenIndices(*version);
+  }
   if (wide || hasAvx2)
     offerVectorMaths(wide ? *wide : run);
   if (lanes.function)

@@ -31,11 +31,12 @@ constexpr unsigned mostLanes = 32;
 
 /// LLVM unrolls short inner loops whole, and then vectorises the loop around them by itself.
 bool hasLongInnerLoop(const Loop &loop, ScalarEvolution &evolution, uint64_t repeats = 1) {
-  constexpr uint64_t mostUnrolled = 40;
+  constexpr uint64_t mostUnrolled = 32;
   return any_of(loop.getSubLoops(), [&](const Loop *inner) {
     const uint64_t count = evolution.getSmallConstantTripCount(inner);
-    return count == 0 || repeats * count > mostUnrolled ||
-           hasLongInnerLoop(*inner, evolution, repeats * count);
+    // That counts the test at the top, which runs once more than the body.
+    return count == 0 || repeats * (count - 1) > mostUnrolled ||
+           hasLongInnerLoop(*inner, evolution, repeats * (count - 1));
   });
 }
 
@@ -199,7 +200,7 @@ unsigned chooseLanes(const LaneShapes &shapes) {
       for (const Instruction &instruction : *block)
         for (const Value *value : instruction.operand_values())
           if (!shapes.strideOf(value) &&
-              (loop->isLoopInvariant(value) ||
+              ((loop->isLoopInvariant(value) && !isa<PHINode>(instruction)) ||
                (isa<PHINode>(value) && cast<PHINode>(value)->getParent() == loop->getHeader())))
             live.insert(value);
     uint64_t bytes = 0;
@@ -242,8 +243,13 @@ LaneVersion createLaneVersion(Function &kernel) {
   const OneLane one(*CloneFunction(&kernel, copies));
   Function *placeholder = cast<CallInst>(one.lane)->getCalledFunction();
   LaneVersion version;
-  if (const LaneShapes shapes(one.copy, *one.lane);
-      one.canWiden(shapes) && gains(shapes, one.hadParallelInnerLoop)) {
+  // As it was written, such a loop streams through memory. Only a cache that is reused beats that.
+  const bool wasInnermost = any_of(ir::markersIn(kernel, ir::Marker::Loop), [](CallInst *marker) {
+    return (ir::hintsOf(*marker) & ParallelLoop::wasInnermost) != 0;
+  });
+  if (const LaneShapes shapes(one.copy, *one.lane); one.canWiden(shapes) &&
+                                                    gains(shapes, one.hadParallelInnerLoop) &&
+                                                    (!wasInnermost || rowsShareReads(shapes))) {
     version = {&one.copy, chooseLanes(shapes), !one.reduces() && rowsShareReads(shapes)};
     widen(shapes, version.lanes);
     one.lanes->replaceAllUsesWith(ConstantInt::get(one.lanes->getType(), version.lanes));

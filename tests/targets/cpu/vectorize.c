@@ -7,6 +7,12 @@
 // RUN: %{show} '^sum_line.*x86-64-v3' | grep 'fadd reassoc <4 x double>'
 // RUN: %{show} '^maths_line.*x86-64-v3' | grep 'call <4 x double> @_ZGVdN4v_exp'
 
+// Clear of the edges, a stencil's loads are plain and its indices are not extended.
+// RUN: %{show} '^periodic_line.*x86-64-v3' | grep 'load <8 x float>'
+// RUN: %{show} '^clamped_line.*x86-64-v3' | grep 'load <8 x float>'
+// RUN: %{show} '^flattened_line.*x86-64-v3' | grep 'store <8 x float>'
+// RUN: %{show} '^stencil_line.*x86-64-v3' | not grep 'add nsw i32'
+
 // A sum in a `serial` region keeps its order.
 // RUN: %{show} '^inOrder_line' | grep fadd | FileCheck %s --implicit-check-not=reassoc
 // CHECK: fadd float
@@ -19,6 +25,25 @@ void stencil(float *a, const float *b, int n) {
 #pragma acc loop
     for (int j = 1; j < n - 1; j++)
       a[i * n + j] = b[i * n + j - 1] - b[(i + 1) * n + j];
+}
+
+void periodic(float *a, const float *b, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    a[i] = b[(i + 1) % n] - b[(i + n - 1) % n];
+}
+
+void clamped(float *a, const float *b, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    a[i] = b[i < n - 1 ? i + 1 : i] - b[i > 0 ? i - 1 : 0];
+}
+
+void flattened(float *a, const float *b, int n) {
+#pragma acc parallel loop
+  for (int k = 0; k < n * n; k++)
+    if (k % n > 0)
+      a[k] = b[k - 1] + b[k / n];
 }
 
 double sum(const double *a, int n) {
