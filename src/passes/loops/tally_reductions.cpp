@@ -78,11 +78,15 @@ void tally(const ir::LoopReduction &reduction, const Loop &loop, Assumption &ass
                reduction.partial();
       }))
     return;
+  // A reduction that stays as it is must not make the region rely on anything.
+  Assumption tentative(assumption.isAllowed());
   for (const Access &other : accessesIn(loop.getBlocks()))
-    if (other.instruction != reduction.marker() && !assumption.keepsObjectsApart(target, other))
+    if (other.instruction != reduction.marker() && !tentative.keepsObjectsApart(target, other))
       return;
   if (!keepExtent(target))
     return;
+  if (tentative.isUsed())
+    assumption.use();
 
   for (auto [store, amount] : additions) {
     IRBuilder<>(store).CreateAtomicRMW(AtomicRMWInst::Add, store->getPointerOperand(), amount,
