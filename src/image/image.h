@@ -55,6 +55,8 @@ struct Kernel {
     Variant = 2048,
     /// Its CPU code has counters of its own, which each call adds to the shared ones.
     Tallies = 4096,
+    /// Its CPU code takes as long over a few neighbouring iterations as over some dozens.
+    InLanes = 8192,
     /// Its PTX takes one more word after the arguments. Unless that is zero, the iterations start
     /// from the last, which changes no result.
     Reversible = 1U << 15,

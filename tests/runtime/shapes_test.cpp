@@ -83,6 +83,16 @@ TEST(Schedule, CutsTheOutermostLoopUnlessItIsShort) {
   EXPECT_THAT(cpu::Schedule(kernel, over(1000, 4), 16).parts, ElementsAre(4, 4, 1));
   EXPECT_THAT(cpu::Schedule(kernel, over(1000, 17), 16).parts, ElementsAre(16, 1, 1));
   EXPECT_THAT(cpu::Schedule(kernel, over(1, 17), 16).parts, ElementsAre(1, 16, 1));
+  EXPECT_THAT(cpu::Schedule(kernel, over(1000, 30), 16).parts, ElementsAre(1, 16, 1));
+}
+
+TEST(Schedule, KeepsLanesFull) {
+  image::Kernel kernel;
+  abi::Launch launch = over(256, 1);
+  launch.work = 1 << 20;
+  EXPECT_EQ(cpu::Schedule(kernel, launch, 2).chunks(), 32);
+  kernel.flags = image::Kernel::InLanes;
+  EXPECT_EQ(cpu::Schedule(kernel, launch, 2).chunks(), 2);
 }
 
 using AnySchedule = Seeded;

@@ -106,8 +106,10 @@ std::array<Function *, 4> emitKernel(ir::Kernel &kernel, const ir::Options &opti
   }
   if (wide || hasAvx2)
     offerVectorMaths(wide ? *wide : run);
-  if (lanes.function)
+  if (lanes.function) {
     lanes.callFrom(wide ? *wide : run);
+    flags |= Kernel::InLanes;
+  }
   if (!options.optimizeDevice) {
     run.addFnAttr(Attribute::NoInline);
     run.addFnAttr(Attribute::OptimizeNone);

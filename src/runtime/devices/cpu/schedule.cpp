@@ -21,6 +21,8 @@ constexpr double leastChunkWork = 131072;
 /// With this many iterations in each chunk, one more in some of them does not matter.
 constexpr uint32_t enoughPerChunk = 8;
 constexpr uint32_t shortestCut = 32;
+/// The last group of lanes in each chunk is partly idle.
+constexpr uint32_t shortestInLanes = 128;
 /// Chunks beyond one a thread must not take more than this for their partial results.
 constexpr uint64_t partialsBudget = 4 * mebibyte;
 /// Even work is cut only if it is long, and a chunk costs little to start and finish.
@@ -44,8 +46,9 @@ uint64_t chunksPerThread(const Kernel &kernel, const abi::Launch &launch, unsign
       isUneven ? launch.partialBytes <= partialsBudget / threads / mostChunksPerThread
                : worthTaking >= leastEvenChunks && launch.partialBytes <= smallPartials &&
                      (kernel.flags & (Kernel::Grid | Kernel::Tallies)) == 0;
-  return isWanted ? static_cast<uint64_t>(std::clamp<double>(worthTaking, 1, mostChunksPerThread))
-                  : 1;
+  const double shortest = (kernel.flags & Kernel::InLanes) != 0 ? shortestInLanes : 1;
+  const double most = std::min(worthTaking, iterations(launch) / threads / shortest);
+  return isWanted ? static_cast<uint64_t>(std::clamp<double>(most, 1, mostChunksPerThread)) : 1;
 }
 
 } // namespace
