@@ -150,6 +150,8 @@ struct Root {
     LeadsToWrites = 1024,
     /// The region chooses among this root and others, so it is no error if it cannot be provided.
     Unsure = 2048,
+    /// Some of what is Written may be pointers.
+    GetsPointers = 4096,
   };
   const char *name;
   uint64_t flags;

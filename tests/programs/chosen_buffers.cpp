@@ -281,3 +281,45 @@ TEST(rowsThatTheProgramSetsOnTheDevice) {
   }
   CHECK_EACH(i, 200, block[i], i % 10 == 0 ? -1 : i);
 }
+
+TEST(memberIsSetFromAnother) {
+  int *first = counting(2), *second = counting(2);
+  Pair pair{first, second};
+#pragma acc serial copy(first[0 : 2], second[0 : 2])
+  pair.a = pair.b;
+  CHECK(pair.a == second);
+}
+
+TEST(attachedRowsChangePlacesOnTheDevice) {
+  const int count = opaque(20);
+  int **rows = ZEROS(int *, count);
+  for (int r = 0; r < count; r++)
+    rows[r] = ZEROS(int, 1);
+  int *last = rows[count - 1];
+#pragma acc data copyin(rows[0 : count][0 : 1])
+  {
+#pragma acc parallel loop
+    for (int r = 0; r < count / 2; r++)
+      std::swap(rows[r], rows[count - 1 - r]);
+#pragma acc serial
+    rows[0][0] = 7;
+    acc_update_self(static_cast<void *>(rows), count * sizeof *rows);
+    acc_update_self(last, sizeof *last);
+  }
+  CHECK(rows[0] == last && *last == 7);
+}
+
+TEST(memberIsAttachedByHand) {
+  const int count = opaque(1);
+  int *values = counting(2);
+  Handle *handles = ZEROS(Handle, 1);
+#pragma acc data copy(values[0 : 2]) copyin(handles[0 : 1])
+  {
+#pragma acc serial
+    handles->values = values;
+#pragma acc parallel loop
+    for (int k = 0; k < count; k++)
+      handles[k].values[1] = 5;
+  }
+  CHECK_EQUAL(values[1], 5);
+}

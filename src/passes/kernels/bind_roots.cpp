@@ -4,6 +4,7 @@
 #include "ir/source.h"
 #include "ir/threads.h"
 #include "passes/analysis/extremes.h"
+#include "passes/regions/fields.h"
 #include "passes/report.h"
 #include "passes/runtime_calls.h"
 
@@ -92,7 +93,8 @@ private:
           (access.reads ? abi::Root::Read : 0) | (access.writes ? abi::Root::Written : 0);
       for (Value *object : access.objects) {
         if (const std::optional<Root> root = Root::from(object)) {
-          usages[object].flags |= flags;
+          usages[object].flags |=
+              flags | (access.writes && isOfPointers(access) ? abi::Root::GetsPointers : 0);
           addReach(*root, access);
         } else if (!isPrivate(object) && !isa<Constant>(object)) {
           throughUnknown |= flags;
@@ -175,8 +177,10 @@ private:
   void includeHoistedReads() {
     for (auto [address, range] : assumption.readRanges) {
       Usage &usage = usages[address];
-      usage.flags |= abi::Root::Read | (address->use_empty() ? abi::Root::OnlyIfSlow : 0) |
-                     (assumption.writtenOnHost.contains(address) ? abi::Root::Written : 0);
+      usage.flags |=
+          abi::Root::Read | (address->use_empty() ? abi::Root::OnlyIfSlow : 0) |
+          (assumption.writtenOnHost.contains(address) ? abi::Root::Written | abi::Root::GetsPointers
+                                                      : 0);
       if (!needsBounds(*Root::from(address)))
         continue;
       Reach &reach = reachUnder(usage, {}, {});

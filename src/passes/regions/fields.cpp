@@ -35,13 +35,6 @@ bool isTagOfPointer(const Metadata *tag) {
   return false;
 }
 
-/// Whether it copies a struct that is known to have a pointer in it.
-bool isTaggedWithPointer(const Instruction &copy) {
-  const AAMDNodes tags = copy.getAAMetadata();
-  return isTagOfPointer(tags.TBAA) ||
-         (tags.TBAAStruct && any_of(tags.TBAAStruct->operands(), isTagOfPointer));
-}
-
 /// The region might not have used the indices, so one that leaves a variable is put back in it.
 Value *offsetOf(IRBuilderBase &builder, const Field &field, const ConstantInt *size) {
   Value *offset = builder.getInt64(field.offset);
@@ -112,20 +105,27 @@ LoadInst *loadOf(Value *object) {
   return dyn_cast<LoadInst>(isa<IntToPtrInst>(object) ? cast<User>(object)->getOperand(0) : object);
 }
 
+bool isOfPointers(const Access &access) {
+  const Instruction &instruction = *access.instruction;
+  const AAMDNodes tags = instruction.getAAMetadata();
+  return (isa<LoadInst, StoreInst>(instruction) && getLoadStoreType(&instruction)->isPointerTy()) ||
+         isTagOfPointer(tags.TBAA) ||
+         (tags.TBAAStruct && any_of(tags.TBAAStruct->operands(), isTagOfPointer));
+}
+
 bool mayMovePointerIn(const Access &access, const Value &object) {
   const Instruction &instruction = *access.instruction;
   if (isa<LoadInst, StoreInst>(instruction) && getLoadStoreType(&instruction)->isPointerTy())
     return true;
-  const auto *store = dyn_cast<StoreInst>(&instruction);
-  const auto *load = dyn_cast<LoadInst>(&instruction);
-  const bool isCopy = store  ? copiesPointer(*store)
-                      : load ? holdsPointer(*load) || isTaggedWithPointer(*load)
-                             : isa<CallBase>(instruction) && !ir::isAnyMarker(&instruction);
-  // Most copies are of elements, and go through the very pointers that are in question.
-  return isCopy && (is_contained(access.objects, &object) ||
-                    (isTaggedWithPointer(instruction) && all_of(access.objects, [](Value *each) {
-                       return Root::from(each).has_value();
-                     })));
+  // Most copies of structs are of elements, and go through the very pointers that are in question.
+  if (isOfPointers(access) &&
+      all_of(access.objects, [](Value *each) { return Root::from(each).has_value(); }))
+    return true;
+  if (!is_contained(access.objects, &object))
+    return false;
+  if (const auto *store = dyn_cast<StoreInst>(&instruction))
+    return copiesPointer(*store);
+  return isa<CallBase>(instruction) && !ir::isAnyMarker(&instruction);
 }
 
 /// Bytes that have no fixed place in their root get a root of their own for the check at launch.
@@ -184,8 +184,9 @@ Root FieldReader::readPointer(const Field &field, const LoadInst *load) {
       object.is(Root::Scalar)
           ? object.name().str()
           : ir::nameOfPointerIn(object, field.indices.empty() ? field.offset : -1);
-  const unsigned flags =
-      (object.flags() & (Root::MustBePresent | Root::Unsure)) | (load ? 0 : Root::Unsure);
+  const unsigned flags = (object.flags() & (Root::MustBePresent | Root::Unsure)) |
+                         (load ? 0 : Root::Unsure) |
+                         (object.is(Root::Scalar) ? 0 : Root::FromField);
   const Root root = Root::create(builder, host, nullptr, flags, name);
   pointer = root.address();
   return root;

@@ -42,6 +42,8 @@ std::optional<Field> fieldOf(const Access &access);
 bool holdsPointer(const llvm::LoadInst &load);
 /// The load that has given an object's address, if one has.
 llvm::LoadInst *loadOf(llvm::Value *object);
+/// Whether an access is known to move a pointer, alone or in a struct.
+bool isOfPointers(const Access &access);
 /// Whether an access may read or write a pointer that lies in `object`. Numbers are taken not to be
 /// stored over pointers.
 bool mayMovePointerIn(const Access &access, const llvm::Value &object);

@@ -19,6 +19,7 @@ struct Slot {
   Field field;
   SmallVector<LoadInst *, 2> loads{};
   SmallVector<StoreInst *, 2> stores{};
+  bool holdsPointer = false;
 
   [[nodiscard]] bool has(const Value *access) const {
     return is_contained(loads, access) || is_contained(stores, access);
@@ -34,10 +35,12 @@ public:
     findSlots();
     SmallVector<const Slot *> assigned;
     for (const Slot &slot : make_second_range(slots))
-      if (isAssignedPointer(slot))
+      if (slot.holdsPointer && !slot.stores.empty() && !slot.field.root.is(Root::Snapshot))
         assigned.push_back(&slot);
-    // A region that only stores pointers means to leave the device's addresses there.
-    if (none_of(assigned, [&](const Slot *slot) { return isFollowed(*slot); }) ||
+    // Programs attach a pointer by hand with `s.p = p`, and mean the device's address to stay.
+    if (assigned.empty() ||
+        (any_of(assigned, [&](const Slot *slot) { return !getsOnly(*slot, Root::FromField); }) &&
+         none_of(assigned, [&](const Slot *slot) { return isFollowed(*slot); })) ||
         !all_of(assigned, [&](const Slot *slot) { return canPromote(*slot); }) ||
         (needsAssumption && !assumption.use()))
       return false;
@@ -59,18 +62,12 @@ private:
         continue;
       Slot &slot =
           slots.try_emplace({field->root.address(), field->offset}, Slot{*field}).first->second;
+      slot.holdsPointer |= isOfPointers(access);
       if (auto *load = dyn_cast<LoadInst>(instruction))
         slot.loads.push_back(load);
       else
         slot.stores.push_back(cast<StoreInst>(instruction));
     }
-  }
-
-  static bool isAssignedPointer(const Slot &slot) {
-    return !slot.stores.empty() && !slot.loads.empty() && !slot.field.root.is(Root::Snapshot) &&
-           (any_of(slot.loads, [](LoadInst *load) { return holdsPointer(*load); }) ||
-            any_of(slot.stores,
-                   [](StoreInst *store) { return getLoadStoreType(store)->isPointerTy(); }));
   }
 
   [[nodiscard]] bool isFollowed(const Slot &slot) const {
@@ -83,12 +80,16 @@ private:
     return isa<IntToPtrInst, PtrToIntInst>(value) ? cast<User>(value)->getOperand(0) : value;
   }
 
-  /// Whether the host will know the address that a store leaves.
-  [[nodiscard]] bool comesFromRoots(StoreInst &store) const {
-    return all_of(objectsOf(withoutCast(store.getValueOperand())), [&](Value *object) {
-      return Root::from(object) || any_of(make_second_range(slots), [&](const Slot &slot) {
-               return slot.has(withoutCast(object));
-             });
+  /// Whether all that is stored there comes from other slots, or from roots that have the `flags`.
+  [[nodiscard]] bool getsOnly(const Slot &slot, unsigned flags) const {
+    const auto isSource = [&](Value *object) {
+      if (const std::optional<Root> root = Root::from(object))
+        return (root->flags() & flags) == flags;
+      return any_of(make_second_range(slots),
+                    [&](const Slot &other) { return other.has(withoutCast(object)); });
+    };
+    return all_of(slot.stores, [&](StoreInst *store) {
+      return all_of(objectsOf(withoutCast(store->getValueOperand())), isSource);
     });
   }
 
@@ -103,7 +104,7 @@ private:
     const std::optional<Field> field = fieldOf(access);
     if (slot.has(access.instruction) || (field && field->isBeside(slot.field)) ||
         all_of(access.objects, [&](Value *other) { return areApart(other, object); }) ||
-        typesDiffer(analyses.aliases, *access.instruction, *slot.loads.front()))
+        typesDiffer(analyses.aliases, *access.instruction, *slot.stores.front()))
       return true;
     if (is_contained(access.objects, object))
       return false;
@@ -115,17 +116,15 @@ private:
   }
 
   bool canPromote(const Slot &slot) {
-    return all_of(slot.stores,
-                  [&](StoreInst *store) {
-                    return comesFromRoots(*store) && !isInParallelLoop(*store);
-                  }) &&
+    return getsOnly(slot, 0) &&
+           none_of(slot.stores, [&](StoreInst *store) { return isInParallelLoop(*store); }) &&
            all_of(accesses, [&](const Access &access) { return leavesAlone(access, slot); });
   }
 
   void promote(const Slot &slot, FieldReader &reader) {
     const ir::Prologue prologue(region);
     const Field &field = slot.field;
-    const Root first = reader.readPointer(field, slot.loads.front());
+    const Root first = reader.readPointer(field, slot.loads.empty() ? nullptr : slot.loads.front());
     assumption.writtenOnHost.insert(field.root.address());
     IRBuilder<> builder(prologue.end());
     Value *host = builder.CreatePtrAdd(field.root.host(), builder.getInt64(field.offset));

@@ -34,6 +34,8 @@ struct Mapping {
   bool isExposed = false;
   /// The program has given the device's copy pointers of its own, without attaching them.
   bool isSetByProgram = false;
+  /// A region may have changed attached pointers, although the standard does not let it.
+  bool hasMovedPointers = false;
   /// A bit for each queue that has used it.
   uint64_t users = 0;
   /// By the pointer's host address.

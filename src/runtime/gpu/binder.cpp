@@ -232,6 +232,7 @@ void Binder::translate(Context &context, Queue &queue, std::span<Root> roots, bo
       return;
     root.device = pointerTo(addressOf(root.host) + place.mapping->offset);
     place.mapping->users |= queue.bit();
+    place.mapping->hasMovedPointers |= has(root, Root::GetsPointers);
     usesProgramsMemory |= place.mapping->block == 0;
     if (has(root, Root::Written))
       written.push_back(touchedIn(place.host, root).moved(place.mapping->offset));

@@ -43,7 +43,7 @@ void forEachPart(std::span<const Piece> pieces, const auto &mappingIfChosen, con
 }
 
 /// The attached pointers that have a byte in `host`.
-void forEachAttachment(const Mapping &mapping, Range host, const auto &visit) {
+void forEachAttachment(Mapping &mapping, Range host, const auto &visit) {
   for (auto at = mapping.attachments.upper_bound(host.begin - sizeof(Address));
        at != mapping.attachments.end() && at->first < host.end; ++at)
     visit(Range::at(at->first, sizeof(Address)), at->second);
@@ -353,9 +353,17 @@ void DeviceData::download(Mapping &mapping, Part part, Queue &queue, const char 
       if (next < end)
         std::memcpy(pointerTo(next), &bytes[next - row.begin], end - next);
     };
-    forEachAttachment(mapping, row, [&](Range slot, const Attachment &) {
+    forEachAttachment(mapping, row, [&](Range slot, Attachment &attachment) {
       keepUpTo(slot.begin);
       next = slot.end;
+      if (!mapping.hasMovedPointers || !row.contains(slot))
+        return;
+      Address value = 0;
+      std::memcpy(&value, &bytes[slot.begin - row.begin], sizeof value);
+      if (std::exchange(attachment.deviceValue, value) != value) {
+        attachment.hostValue = toHost(value);
+        std::memcpy(pointerTo(slot.begin), &attachment.hostValue, sizeof value);
+      }
     });
     keepUpTo(row.end);
   });
@@ -394,21 +402,19 @@ void DeviceData::write(Mapping &mapping, Range host, uint64_t value, Queue &queu
 }
 
 bool DeviceData::reattach(Mapping &holder, Address slot, Address target, Queue &queue) {
-  const auto attached = holder.attachments.find(slot);
-  if (attached == holder.attachments.end() &&
+  if (!holder.attachments.contains(slot) &&
       table.onDevice(read(holder, Range::at(slot, sizeof slot), queue)) == nullptr)
     return false;
   const Mapping *data = table.reachedOrEndedBy(target);
-  const Address value = target + (data != nullptr ? data->offset : 0);
-  storePointer(holder, slot, value, queue);
+  storePointer(holder, slot, target + (data != nullptr ? data->offset : 0), queue);
   flushPointers(queue);
-  if (attached != holder.attachments.end()) {
-    attached->second.hostValue = target;
-    attached->second.deviceValue = value;
-    // No copy back would bring it.
-    std::memcpy(pointerTo(slot), &target, sizeof target);
-  }
+  holder.hasMovedPointers = true;
   return true;
+}
+
+Address DeviceData::toHost(Address pointer) {
+  const Mapping *target = table.onDevice(pointer);
+  return target != nullptr ? pointer - target->offset : pointer;
 }
 
 void DeviceData::forgetAll(const Queue &queue) {

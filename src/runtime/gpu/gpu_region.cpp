@@ -80,9 +80,10 @@ uint64_t GpuRegion::readValue(Context &context, Range host, uint64_t flags) {
   Mapping *mapping = context.data.table.containing(host);
   if (const RootCopies::Copy *copy = binder.copies.find(host.begin);
       mapping != nullptr && (copy == nullptr || !copy->need.isGathered)) {
-    // The standard does not let a kernel change a pointer that is attached.
     const auto attached = mapping->attachments.find(host.begin);
-    if (attached != mapping->attachments.end() && (flags & abi::ReadPointer) != 0)
+    if (attached != mapping->attachments.end() && (flags & abi::ReadPointer) != 0 &&
+        (!mapping->hasMovedPointers ||
+         context.data.read(*mapping, host, own) == attached->second.deviceValue))
       return attached->second.hostValue;
     return context.data.read(*mapping, host, own);
   }
@@ -97,9 +98,7 @@ uint64_t GpuRegion::readValue(Context &context, Range host, uint64_t flags) {
 uint64_t GpuRegion::read(Address host, uint64_t bytes, uint64_t flags) {
   return device.use([&](Context &context, Lock &) {
     const uint64_t value = readValue(context, Range::at(host, bytes), flags);
-    const Mapping *target =
-        (flags & abi::ReadPointer) != 0 ? context.data.table.onDevice(value) : nullptr;
-    return target != nullptr ? value - target->offset : value;
+    return (flags & abi::ReadPointer) != 0 ? context.data.toHost(value) : value;
   });
 }
 
