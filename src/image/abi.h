@@ -152,6 +152,8 @@ struct Root {
     Unsure = 2048,
     /// Some of what is Written may be pointers.
     GetsPointers = 4096,
+    /// Every byte within the bounds is Written, and none is Read, so a copy need not start as one.
+    Overwritten = 8192,
   };
   const char *name;
   uint64_t flags;

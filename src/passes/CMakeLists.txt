@@ -3,6 +3,7 @@ add_library(accord_passes STATIC
   analysis/affine.cpp
   analysis/dependence.cpp
   analysis/extremes.cpp
+  analysis/filling.cpp
   checking/check_sites.cpp
   checking/instrument_host.cpp
   checking/instrument_kernels.cpp

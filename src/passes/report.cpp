@@ -83,9 +83,12 @@ void reportRoot(ir::Root root, uint64_t flags, const ir::Location &location,
     reporter.report(location, message(Id::DataLengthUnknown, name));
     return;
   }
-  explain::Message copied =
-      message(Id::DataWithoutClause, name,
-              phrase((flags & Flags::Written) != 0 ? Id::CopiedThereAndBack : Id::CopiedThere));
+  explain::Message copied = message(Id::DataWithoutClause, name,
+                                    phrase((flags & Flags::Overwritten) != 0 ? Id::CopiedBack
+                                           : (flags & Flags::Written) != 0 ? Id::CopiedThereAndBack
+                                                                           : Id::CopiedThere));
+  if ((flags & Flags::Overwritten) != 0)
+    copied.notes.push_back(phrase(Id::CopiedThereIfGaps));
   if (!root.is(ir::Root::Variable))
     copied.notes.push_back(phrase(Id::LengthFromLoop));
   reporter.report(location, copied);

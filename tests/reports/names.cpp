@@ -17,7 +17,7 @@ struct Mesh {
 void gather(const Mesh *mesh, std::vector<float> &out, int n) {
   // CHECK-DAG: [[@LINE+3]]:{{.*}} `mesh->links.cells` is in no data clause
   // CHECK-DAG: add a clause such as copy(mesh->heat[0:n])
-  // CHECK-DAG: [[@LINE+1]]:{{.*}} `out` is in no data clause{{.*}} there and back
+  // CHECK-DAG: [[@LINE+1]]:{{.*}} `out` is in no data clause{{.*}} copied back
 #pragma acc parallel loop
   for (int i = 0; i < n; i++)
     out[i] = mesh->heat[mesh->links.cells[i]];

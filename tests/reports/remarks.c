@@ -12,7 +12,7 @@ void moves(int n, float *a, float *b, const float *c, const int *index, float *o
 #pragma acc data copy(a[0 : n]) copyin(b[0 : n])
   // expected-remark@+4 {{`c` must be on the device already}}
   // expected-remark@+3 {{`index` is in no data clause; unless it is on the device already, it is copied there each}}
-  // expected-remark@+2 {{`out` is in no data clause; unless it is on the device already, it is copied there and back}}
+  // expected-remark@+2 {{`out` is in no data clause; unless it is on the device already, it is copied back}}
   // expected-note@*:* 2 {{worked out from the loop's indices}}
 #pragma acc parallel loop
   for (int i = 0; i < n; i++) // expected-remark {{shared among all threads}}

@@ -4,6 +4,7 @@
 #include "ir/source.h"
 #include "ir/threads.h"
 #include "passes/analysis/extremes.h"
+#include "passes/analysis/filling.h"
 #include "passes/regions/fields.h"
 #include "passes/report.h"
 #include "passes/runtime_calls.h"
@@ -32,6 +33,7 @@ struct Usage {
   uint64_t flags = 0;
   bool isBounded = true;
   SmallVector<Reach, 1> reaches;
+  SmallVector<Access, 1> writes;
 };
 
 /// Whether a pointer is always one root or another, with nothing added to it.
@@ -96,6 +98,8 @@ private:
           usages[object].flags |=
               flags | (access.writes && isOfPointers(access) ? abi::Root::GetsPointers : 0);
           addReach(*root, access);
+          if (access.writes)
+            usages[object].writes.push_back(access);
         } else if (!isPrivate(object) && !isa<Constant>(object)) {
           throughUnknown |= flags;
         }
@@ -209,6 +213,19 @@ private:
                   [](User *user) { return ir::isMarker(user, ir::Marker::Reduction); });
   }
 
+  /// The most bytes that any one store fills, for a root that may be copied and is never read.
+  Value *bytesFilledIn(Root root, const Usage &usage) {
+    if ((usage.flags & (abi::Root::Read | abi::Root::Loose)) != 0 || !usage.isBounded ||
+        root.is(Root::InDataClause) || root.is(Root::MustBePresent) || root.is(Root::OnDevice) ||
+        region.hasFnAttribute(ir::fromHeadersAttribute))
+      return nullptr;
+    Value *most = nullptr;
+    for (const Access &write : usage.writes)
+      if (Value *bytes = bytesFilledBy(write, affine, writer))
+        most = most ? builder.CreateBinaryIntrinsic(Intrinsic::umax, most, bytes) : bytes;
+    return most;
+  }
+
   void describe(Root root, ArrayRef<Root> all, Records &records, size_t index) {
     using Record = abi::Root;
     const Usage &usage = usages[root.address()];
@@ -220,12 +237,21 @@ private:
                      (root.is(Root::MustBePresent) ? Record::MustBePresent : 0) |
                      (root.is(Root::Unsure) ? Record::Unsure : 0) |
                      (onlyReceivesResults(root) ? Record::ResultOnly : 0);
-    reportRoot(root, flags | (usage.isBounded ? Record::Bounded : 0),
+    Value *filled = bytesFilledIn(root, usage);
+    reportRoot(root,
+               flags | (usage.isBounded ? Record::Bounded : 0) | (filled ? Record::Overwritten : 0),
                ir::locationOf(*prologue.end()), reporter);
+    const auto flagsFor = [&](uint64_t fixed, Value *bytes) -> Value * {
+      return filled ? builder.CreateSelect(builder.CreateICmpEQ(filled, bytes),
+                                           builder.getInt64(fixed | Record::Overwritten),
+                                           builder.getInt64(fixed))
+                    : builder.getInt64(fixed);
+    };
     records.set(offsetof(Record, name), root.nameText(), index);
     records.set(offsetof(Record, host), root.host(), index);
     if (root.is(Root::Variable)) {
-      records.set(offsetof(Record, flags), flags | Record::Variable | Record::Bounded, index);
+      records.set(offsetof(Record, flags),
+                  flagsFor(flags | Record::Variable | Record::Bounded, root.bytes()), index);
       records.set(offsetof(Record, last), root.bytes(), index);
       return;
     }
@@ -240,18 +266,22 @@ private:
       reached.push_back(writer.isReached(reach.conditions, reach.limits));
       isUsed = builder.CreateOr(reached.back(), isUsed);
     }
+    Value *bytes = nullptr;
     if (usage.isBounded) {
       flags |= Record::Bounded;
-      for (const Side side : {Side::Least, Side::Greatest})
-        records.set(
-            side == Side::Least ? offsetof(Record, first) : offsetof(Record, last),
-            builder.CreateSelect(isUsed, writeEnd(usage, reached, side), builder.getInt64(0)),
-            index);
+      const auto setEnd = [&](size_t field, Side side) {
+        Value *end =
+            builder.CreateSelect(isUsed, writeEnd(usage, reached, side), builder.getInt64(0));
+        records.set(field, end, index);
+        return end;
+      };
+      Value *first = setEnd(offsetof(Record, first), Side::Least);
+      bytes = builder.CreateSub(setEnd(offsetof(Record, last), Side::Greatest), first);
     }
     const uint64_t idle =
         isStored(root.address()) ? flags : flags & ~(Record::Read | Record::Written);
     records.set(offsetof(Record, flags),
-                builder.CreateSelect(isUsed, builder.getInt64(flags), builder.getInt64(idle)),
+                builder.CreateSelect(isUsed, flagsFor(flags, bytes), builder.getInt64(idle)),
                 index);
   }
 

@@ -154,7 +154,7 @@ void Binder::provide(Context &context, Root &root, Place &place) {
   place.home = place.host.empty() ? Home::Untouched : Home::Copied;
   if (place.home == Home::Copied)
     copies.add({place.host, root.name, has(root, Root::Written), isLoose(root) && !isGathered,
-                has(root, Root::ResultOnly), isGathered, pointer});
+                has(root, Root::ResultOnly), isGathered, pointer, has(root, Root::Overwritten)});
 }
 
 void Binder::locateAll(Context &context, Scopes scopes, std::span<Root> roots) {

@@ -24,6 +24,8 @@ void fill(RootCopies::Copy &copy, Queues &queues, DeviceData &data, Queue &queue
   const DeviceData::Placed placed = data.place(host, queue, need.name);
   copy.block = placed.block;
   copy.offset = placed.offset;
+  if (need.isOverwritten && !need.isGathered)
+    return;
   if (need.isLoose && need.isWritten)
     copy.before.assign(pointerTo(host.begin), pointerTo(host.end));
   queues.upload(queue, host.begin + copy.offset,
@@ -107,6 +109,7 @@ void RootCopies::copyIn(Queues &queues, DeviceData &data, Queue &queue) {
     shared.isLoose |= need.isLoose;
     shared.isResultOnly &= need.isResultOnly;
     shared.isGathered |= need.isGathered;
+    shared.isOverwritten = false;
   }
   for (Copy &copy : copies)
     fill(copy, queues, data, queue);

@@ -22,6 +22,8 @@ public:
     bool isGathered;
     /// The pointer that the region indexes.
     Address base = 0;
+    /// The region writes all of it and reads none.
+    bool isOverwritten = false;
   };
   struct Copy {
     Need need;
