@@ -5,6 +5,7 @@
 #include "ir/markers.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SmallPtrSet.h>
 
 namespace llvm {
 class AAResults;

@@ -7,6 +7,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/LoopIterator.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Cloning.h>

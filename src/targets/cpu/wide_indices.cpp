@@ -4,6 +4,7 @@
 #include "ir/parallel_loop.h"
 
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
