@@ -348,12 +348,13 @@ uint64_t accord_read(Region *region, const void *host, uint64_t bytes, uint64_t 
 /// Stores the low `bytes` of `value` where accord_read would find them, after the region's
 /// launches.
 void accord_write(Region *region, void *host, uint64_t bytes, uint64_t value);
-/// The same for a pointer in an object, if it has changed; both values are host addresses. A
-/// pointer that was attached stays so, to its new target.
+/// For a pointer in an object that the region may have changed; both values are host addresses. On
+/// the device it then leads to the device's copy of its data, and a copy back gives the host `to`.
 void accord_repoint(Region *region, void *host, uint64_t from, uint64_t to);
-/// After accord_bind, for a pointer that a kernel will follow: fails if the device's copy of it is
-/// the host's address of data that is on the device. Does nothing if `host` is null.
-void accord_check_attached(Region *region, const void *host, const char *name);
+/// After accord_bind, for a pointer that a kernel follows: complains if the device's copy of it is
+/// the host's address of data that is on the device. That is an error if the kernel `isSure` to
+/// follow this very pointer. Does nothing if `host` is null.
+void accord_check_attached(Region *region, const void *host, const char *name, uint64_t isSure);
 
 /// Sets each root's `device`. Returns 1 if the fast version may run: `wanted` is not zero, and no
 /// Written root can touch a byte that another root does. A root without bounds may touch all of the

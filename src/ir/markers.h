@@ -90,8 +90,6 @@ public:
     Snapshot = 512,
     /// One of the pointers that the region chooses among. It may never be chosen, and be wild.
     Unsure = 1024,
-    /// It was read from a member or an element, and not from a pointer variable.
-    FromField = 2048,
   };
 
   static Root create(llvm::IRBuilderBase &builder, llvm::Value *host, llvm::Value *bytes,

@@ -57,8 +57,11 @@ public:
   virtual Address useDevice(Address host, const char *name) = 0;
   virtual uint64_t read(Address host, uint64_t bytes, uint64_t flags) = 0;
   virtual void write(Address host, uint64_t bytes, uint64_t value) = 0;
-  virtual void repoint(Address host, Address target) { write(host, sizeof target, target); }
-  virtual void checkAttached(Address /*host*/, const char * /*name*/) {}
+  virtual void repoint(Address host, Address from, Address to) {
+    if (from != to)
+      write(host, sizeof to, to);
+  }
+  virtual void checkAttached(Address /*host*/, const char * /*name*/, bool /*isSure*/) {}
   virtual bool bind(std::span<abi::Root> roots, bool wanted) = 0;
   virtual Address temporary(uint64_t bytes, const void *initial, const char *name) = 0;
   virtual void launch(const abi::Launch &launch) = 0;

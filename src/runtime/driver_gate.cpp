@@ -2,8 +2,11 @@
 
 #include "runtime/error.h"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <thread>
 
 namespace accord::runtime::driver_gate {
@@ -14,6 +17,13 @@ using Clock = std::chrono::steady_clock;
 constinit std::atomic<Clock::time_point> closedUntil{};
 constinit std::atomic<unsigned> visitors;
 constinit thread_local unsigned depth;
+constinit std::atomic<clockid_t> clockOfExit;
+
+std::pair<time_t, long> timeUsedByExit() {
+  timespec used{};
+  clock_gettime(clockOfExit, &used);
+  return {used.tv_sec, used.tv_nsec};
+}
 
 bool holdsThisThread() {
   const Clock::time_point until = closedUntil;
@@ -28,7 +38,11 @@ Visit::Visit() {
     return;
   for (++visitors; holdsThisThread(); ++visitors) {
     --visitors;
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    const bool mayOpen = closedUntil.load() != Clock::time_point::max();
+    const auto before = timeUsedByExit();
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    if (mayOpen && timeUsedByExit() == before)
+      closedUntil = Clock::time_point();
   }
 }
 
@@ -38,6 +52,9 @@ Visit::~Visit() {
 }
 
 void close(bool hasFailed) {
+  clockid_t own{};
+  pthread_getcpuclockid(pthread_self(), &own);
+  clockOfExit = own;
   closedUntil = Clock::time_point::max();
   const Clock::time_point limit = hasFailed ? Clock::now() + timeForExit : Clock::time_point::max();
   while (visitors > (depth != 0 ? 1 : 0) && Clock::now() < limit)

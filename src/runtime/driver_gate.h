@@ -18,7 +18,7 @@ public:
 /// a program that `hasFailed` does not wait long, as their kernels may never end.
 void close(bool hasFailed);
 /// The drivers are about to go. A destructor may yet wait for a thread that is held at the gate, so
-/// the gate opens again if the process has not ended in a while.
+/// the gate opens again if the exiting thread comes to a stand, or takes very long.
 void openLater();
 
 } // namespace accord::runtime::driver_gate

@@ -251,9 +251,12 @@ CASE(pastTheEndOfARow) {
 }
 
 CASE(rowsNotCopied) {
-  int *rows[2] = {counting(n), counting(n)};
-#pragma acc parallel loop copy(rows[0 : 2])
-  for (int r = 0; r < 2; r++)
+  // A few rows would be found and copied.
+  int *rows[20];
+  for (int r = 0; r < 20; r++)
+    rows[r] = counting(n);
+#pragma acc parallel loop copy(rows[0 : 20])
+  for (int r = 0; r < 20; r++)
     rows[r][0] = 1; // FINDS: pointer-not-on-device
 }
 

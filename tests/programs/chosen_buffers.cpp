@@ -252,15 +252,14 @@ CASE(rowsThatNobodyAttached) {
 }
 
 // NEEDS: separate memory
-// STATUS: not 0
-// STDERR: \[pointer-not-attached]
-CASE(listThatNobodyAttached) {
+// STDERR: warning:.*nodes.*\[pointer-may-not-be-attached]
+CASE(listThatNobodyAttachedOrWalks) {
   struct Node {
     int value;
     Node *next;
   } nodes[2] = {{1, &nodes[1]}, {2, nullptr}};
 #pragma acc serial copy(nodes)
-  for (Node *node = nodes; node != nullptr; node = node->next)
+  for (Node *node = nodes; node->value != 1; node = node->next)
     node->value++;
 }
 
@@ -322,4 +321,58 @@ TEST(memberIsAttachedByHand) {
       handles[k].values[1] = 5;
   }
   CHECK_EQUAL(values[1], 5);
+}
+
+struct Source {
+  int *values;
+
+  void show(Handle *handle) const {
+#pragma acc serial
+    handle->values = values;
+  }
+};
+
+TEST(memberIsAttachedByHandFromAnother) {
+  const int count = opaque(1);
+  const Source source{counting(2)};
+  Handle *handles = ZEROS(Handle, 1);
+  auto *onDevice = static_cast<Handle *>(acc_malloc(sizeof(Handle)));
+#pragma acc data copy(source.values[0 : 2], handles[0 : 1])
+  {
+    source.show(handles);
+    source.show(onDevice);
+#pragma acc parallel loop deviceptr(onDevice)
+    for (int k = 0; k < count; k++)
+      handles[k].values[1] = onDevice[k].values[0] = 5;
+  }
+  acc_free(onDevice);
+  CHECK(handles->values == source.values && source.values[0] == 5 && source.values[1] == 5);
+}
+
+TEST(rowsAreSetAndFollowedInOneConstruct) {
+  const int count = opaque(20);
+  int *block = counting(20);
+  int **rows = ZEROS(int *, count);
+  for (int r = 0; r < count; r++)
+    rows[r] = block + r;
+#pragma acc parallel copy(block[0 : 20]) copyin(rows[0 : count])
+  {
+#pragma acc loop
+    for (int r = 0; r < count; r++)
+      rows[r] = block + r;
+#pragma acc loop
+    for (int r = 0; r < count; r++)
+      *rows[count - 1 - r] = r;
+  }
+  CHECK_EACH(i, 20, block[i], 19 - i);
+}
+
+TEST(pickedPointersThatAreOnlyData) {
+  int *values = counting(4);
+  int *table[2] = {values, values + 2};
+  int **picked = ZEROS(int *, 2);
+#pragma acc parallel loop copyin(values[0 : 4])
+  for (int i = 0; i < 2; i++)
+    picked[i] = table[i & 1] + i;
+  CHECK(picked[0] == values && picked[1] == values + 3);
 }

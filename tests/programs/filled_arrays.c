@@ -114,3 +114,15 @@ TEST(anotherStoreReachesFurther) {
   }
   CHECK_EACH(i, Size, a[i], i < Side || i == Side + 3 ? 0 : i + 1);
 }
+
+TEST(unsignedLoopThatStartsBeyondItsEnd) {
+  int *a = oldValues() + 1;
+  const size_t none = opaque(0), n = opaque(Side);
+#pragma acc parallel loop
+  for (size_t i = none - 1; i < n; i++)
+    a[i] = 0;
+#pragma acc parallel loop
+  for (unsigned i = (unsigned)none - 1; i < (unsigned)n; i++)
+    a[i] = 0;
+  CHECK_EACH(i, Size, a[i - 1], i + 1);
+}

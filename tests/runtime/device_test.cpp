@@ -272,6 +272,18 @@ TEST(Faults, AThreadThatOutlivesTheDriverIsKeptOutOfIt) {
               Succeeds());
 }
 
+TEST(Faults, AThreadThatADestructorWaitsForIsLetGo) {
+  EXPECT_THAT(
+      onStandIn([] {
+        static int value = 0;
+        std::atexit([] {
+          std::thread([] { std::_Exit(acc_is_present(&value, sizeof value) != 0 ? 0 : 1); }).join();
+        });
+        acc_copyin(&value, sizeof value);
+      }),
+      Succeeds());
+}
+
 TEST(Events, NotifyAndTimeReportBySourceLine) {
   const auto report = [](const std::string &variable, const std::string &value) {
     return runInChild({{"ACC_DEVICE_TYPE", "nvidia"}, {variable, value}},

@@ -10,6 +10,9 @@ namespace {
 struct Walk {
   const SCEV *stride;
   const SCEV *count;
+  /// The count is true only if these are not negative: an unsigned loop that starts at -1 never
+  /// runs.
+  SmallVector<const SCEV *, 2> unsignedEnds{};
 };
 
 /// Whether the block is on every way out of the region, that of a failed assert included.
@@ -34,7 +37,14 @@ std::optional<SmallVector<Walk>> walksOf(const Access &store, Affine &affine,
         !dominators.dominates(block, loop->getLoopLatch()) || !last || !stride ||
         !isKnownInPrologue(last, prologue) || !isKnownInPrologue(stride, prologue))
       return std::nullopt;
-    walks.push_back({stride, affine.evolution.getAddExpr(last, affine.constant(1))});
+    Walk &walk =
+        walks.emplace_back(Walk{stride, affine.evolution.getAddExpr(last, affine.constant(1))});
+    for (const LoopTest &test : affine.testsOf(*loop))
+      if (!test.isSigned)
+        walk.unsignedEnds.append({test.low, test.high});
+    if (!all_of(walk.unsignedEnds,
+                [&](const SCEV *end) { return isKnownInPrologue(end, prologue); }))
+      return std::nullopt;
     block = loop->getLoopPreheader();
   }
   return alwaysRuns(*block, dominators) ? std::optional(walks) : std::nullopt;
@@ -60,16 +70,18 @@ Value *bytesFilledBy(const Access &store, Affine &affine, PrologueWriter &writer
 
   IRBuilder<> &builder = writer.builder;
   Value *filled = store.bytes;
-  for (const auto [stride, count] : *walks) {
+  for (const auto &[stride, count, unsignedEnds] : *walks) {
     Value *turns = writer.write(count);
     Value *fits = builder.CreateICmpSGT(turns, builder.getInt64(0));
+    if (!unsignedEnds.empty())
+      fits = builder.CreateAnd(fits, writer.isReached({}, unsignedEnds));
     if (!stride->isZero()) {
       fits = builder.CreateAnd(fits, builder.CreateICmpEQ(writer.write(stride), filled));
       filled = builder.CreateMul(filled, turns);
     }
     filled = builder.CreateSelect(fits, filled, builder.getInt64(0));
   }
-  return builder.CreateFreeze(filled);
+  return isa<ConstantInt>(filled) ? filled : builder.CreateFreeze(filled);
 }
 
 } // namespace accord::passes

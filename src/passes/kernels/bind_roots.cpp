@@ -221,7 +221,9 @@ private:
       return nullptr;
     Value *most = nullptr;
     for (const Access &write : usage.writes)
-      if (Value *bytes = bytesFilledBy(write, affine, writer))
+      if (Value *bytes = bytesFilledBy(write, affine, writer);
+          bytes && (!root.is(Root::Variable) || !isa<Constant>(bytes) || bytes == root.bytes() ||
+                    !isa<Constant>(root.bytes())))
         most = most ? builder.CreateBinaryIntrinsic(Intrinsic::umax, most, bytes) : bytes;
     return most;
   }

@@ -17,8 +17,11 @@ using ir::Root;
 
 class Checker {
 public:
-  explicit Checker(Function &region)
+  Checker(Function &region, ArrayRef<Access> accesses)
       : prologue(region), analyses(region), affine(analyses), writer(analyses.evolution, prologue) {
+    for (const Access &access : accesses)
+      if (access.writes && isOfPointers(access))
+        getPointers.insert_range(access.objects);
   }
 
   void check(LoadInst &load, BasicBlock *followedIn) {
@@ -27,18 +30,28 @@ public:
     const int64_t member =
         Displaced{load.getPointerOperand()}.fromOrigin(load.getDataLayout()).offset;
     const SCEV *first = extremes.of(address.offset, Side::Least);
+    const bool isExact = first && !extremes.isLoose();
     // A bound that is not exact might not be the place of a pointer, but the first element has one.
-    if (!first || extremes.isLoose())
+    if (!isExact)
       first = affine.constant(member);
     for (Value *object : objectsOf(load.getPointerOperand()))
       if (const std::optional<Root> root = Root::from(object);
-          root && !root->is(Root::OnDevice) && checked.emplace(object, first).second)
-        call(*root, first, member,
-             writer.isReached(extremes.knownConditions, extremes.knownLimits));
+          root && !root->is(Root::OnDevice) && !getPointers.contains(object) &&
+          checked.emplace(object, first).second)
+        call(*root, first, member, writer.isReached(extremes.knownConditions, extremes.knownLimits),
+             isExact && object == address.base && hostCountsLoopsAround(followedIn));
   }
 
 private:
-  void call(Root root, const SCEV *offset, int64_t member, Value *isReached) {
+  bool hostCountsLoopsAround(const BasicBlock *block) {
+    for (const Loop *loop = analyses.loops.getLoopFor(block); loop; loop = loop->getParentLoop())
+      if (const SCEV *last = affine.lastIterationOf(*loop);
+          !last || !isKnownInPrologue(last, prologue))
+        return false;
+    return true;
+  }
+
+  void call(Root root, const SCEV *offset, int64_t member, Value *isReached, bool isSure) {
     IRBuilder<> &ahead = writer.builder;
     Value *slot =
         ahead.CreateSelect(isReached, ahead.CreatePtrAdd(root.host(), writer.write(offset)),
@@ -47,7 +60,8 @@ private:
     IRBuilder<> builder(prologue.end()->getNextNode());
     callRuntime(builder, "accord_check_attached", builder.getVoidTy(),
                 {prologue.runtimeHandle(), slot,
-                 builder.CreateGlobalString(ir::nameOfPointerIn(root, member))})
+                 builder.CreateGlobalString(ir::nameOfPointerIn(root, member)),
+                 builder.getInt64(isSure ? 1 : 0)})
         ->setOnlyAccessesInaccessibleMemory();
   }
 
@@ -55,6 +69,8 @@ private:
   ir::Analyses analyses;
   Affine affine;
   PrologueWriter writer;
+  /// The region may set their pointers before it follows them.
+  SmallPtrSet<const Value *, 4> getPointers;
   std::set<std::pair<const Value *, const SCEV *>> checked;
 };
 
@@ -65,11 +81,12 @@ void checkAttachments(Function &region) {
   if (region.hasFnAttribute(ir::fromHeadersAttribute))
     return;
   std::optional<Checker> checker;
-  for (const Access &access : accessesIn(region))
+  const SmallVector<Access> accesses = accessesIn(region);
+  for (const Access &access : accesses)
     for (Value *object : access.objects)
       if (LoadInst *load = loadOf(object)) {
         if (!checker)
-          checker.emplace(region);
+          checker.emplace(region, accesses);
         checker->check(*load, access.instruction->getParent());
       }
 }

@@ -1,5 +1,8 @@
 #include "passes/regions/choices.h"
 
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/MathExtras.h>
 
 using namespace llvm;
@@ -14,8 +17,33 @@ constexpr int64_t pointerBytes = 8;
 constexpr size_t mostFields = 8;
 /// A pointer that walks through memory would have no end of them.
 constexpr size_t mostSteps = 64;
+constexpr size_t longestName = 60;
 
 } // namespace
+
+SmallVector<LoadInst *> readsOfDeviceAddresses(Function &region, ArrayRef<Access> accesses) {
+  using namespace PatternMatch;
+  SmallSetVector<LoadInst *, 8> followed;
+  for (const Access &access : accesses)
+    followed.insert_range(map_range(access.objects, loadOf));
+  followed.remove(nullptr);
+  const auto isOnDevice = [&](Value *object) {
+    return Root::from(object) || followed.contains(loadOf(object));
+  };
+  SmallSetVector<LoadInst *, 8> reads = followed;
+  for (Instruction &instruction : instructions(region)) {
+    std::array<Value *, 2> sides{};
+    if (match(&instruction, m_Sub(m_PtrToInt(m_Value(sides[0])), m_PtrToInt(m_Value(sides[1])))) ||
+        (match(&instruction, m_ICmp(m_Value(sides[0]), m_Value(sides[1]))) &&
+         sides[0]->getType()->isPointerTy()))
+      for (const unsigned side : {0, 1})
+        if (any_of(objectsOf(sides.at(1 - side)), isOnDevice))
+          for (Value *object : objectsOf(sides.at(side)))
+            reads.insert(loadOf(object));
+  }
+  reads.remove(nullptr);
+  return to_vector(reads);
+}
 
 Choice::Choice(LoadInst &load, ScalarEvolution &evolution)
     : load(&load), evolution(&evolution), prologue(*load.getFunction()) {}
@@ -43,7 +71,7 @@ bool Choice::listIndices(const Displaced &address, size_t which, Step &step) con
     }
   if (first > last || static_cast<uint64_t>(last) - first >= mostFields)
     return false;
-  step.chooser = index;
+  step.index = index;
   step.firstIndex = first;
   for (const int64_t value : seq_inclusive(first, last)) {
     Displaced &option = step.options.emplace_back(address);
@@ -66,7 +94,6 @@ bool Choice::explore(const Displaced &address) {
   } else if (const std::optional<Root> root = Root::from(address.base)) {
     step.field = fields.emplace_back(Field{*root, address.offset, pointerBytes, address.indices});
   } else if (isa<SelectInst, PHINode>(address.base)) {
-    step.chooser = address.base;
     for (Value *option : cast<User>(address.base)->operand_values())
       if (option->getType()->isPointerTy())
         step.options.push_back(
@@ -87,8 +114,11 @@ Value *Choice::select(Value *condition, Value *one, Value *other, Instruction *b
   IRBuilder<> builder(prologue.end());
   Value *host =
       builder.CreateSelect(builder.CreateFreeze(condition), first->host(), second->host());
+  // A long chain of choices would have a name of its every path.
+  const bool isShort = first->name().size() + second->name().size() < longestName;
   return Root::create(builder, host, nullptr, first->flags() | second->flags(),
-                      (first->name() + " or " + second->name()).str())
+                      isShort ? (first->name() + " or " + second->name()).str()
+                              : first->name().str())
       .address();
 }
 
@@ -97,31 +127,32 @@ Value *Choice::choose(const Displaced &address, Instruction *before, FieldReader
   if (step.field)
     return reader.readPointer(*step.field).address();
 
-  if (step.chooser != address.base) {
+  if (step.index) {
     Value *chosen = choose(step.options.front(), before, reader);
     for (const auto &[count, option] : drop_begin(enumerate(step.options))) {
-      Value *index = ConstantInt::getSigned(step.chooser->getType(),
+      Value *index = ConstantInt::getSigned(step.index->getType(),
                                             step.firstIndex + static_cast<int64_t>(count));
       Value *pointer = choose(option, before, reader);
-      chosen =
-          select(IRBuilder<>(before).CreateICmpEQ(step.chooser, index), pointer, chosen, before);
+      chosen = select(IRBuilder<>(before).CreateICmpEQ(step.index, index), pointer, chosen, before);
     }
     return chosen;
   }
-  if (auto *choice = dyn_cast<SelectInst>(step.chooser)) {
+  Value *&twin = twins[address];
+  if (twin)
+    return twin;
+  if (auto *choice = dyn_cast<SelectInst>(address.base)) {
     Value *one = choose(step.options.front(), choice, reader);
-    return select(choice->getCondition(), one, choose(step.options.back(), choice, reader), choice);
+    Value *other = choose(step.options.back(), choice, reader);
+    return twin = select(choice->getCondition(), one, other, choice);
   }
-  PHINode *&phi = phis[address];
-  if (!phi) {
-    auto *original = cast<PHINode>(step.chooser);
-    phi = IRBuilder<>(original).CreatePHI(original->getType(), step.options.size());
-    for (auto [from, option] : zip(original->blocks(), step.options))
-      phi->addIncoming(phi->getBasicBlockIndex(from) >= 0
-                           ? phi->getIncomingValueForBlock(from)
-                           : choose(option, from->getTerminator(), reader),
-                       from);
-  }
+  auto *original = cast<PHINode>(address.base);
+  PHINode *phi = IRBuilder<>(original).CreatePHI(original->getType(), step.options.size());
+  twin = phi;
+  for (auto [from, option] : zip(original->blocks(), step.options))
+    phi->addIncoming(phi->getBasicBlockIndex(from) >= 0
+                         ? phi->getIncomingValueForBlock(from)
+                         : choose(option, from->getTerminator(), reader),
+                     from);
   return phi;
 }
 

@@ -8,6 +8,11 @@
 
 namespace accord::passes {
 
+/// The loads of pointers that the region follows, or measures against what it follows. Any other
+/// pointer is only data, and keeps its value.
+llvm::SmallVector<llvm::LoadInst *> readsOfDeviceAddresses(llvm::Function &region,
+                                                           llvm::ArrayRef<Access> accesses);
+
 class Choice {
 public:
   /// Nothing, unless `load` takes a pointer from one of a few fields.
@@ -22,8 +27,9 @@ private:
   /// An address that is a field, or that comes to one of several others.
   struct Step {
     std::optional<Field> field;
-    /// A select, a phi, or an index whose values count up from `firstIndex`.
-    llvm::Value *chooser = nullptr;
+    /// What picks among the options, counting up from `firstIndex`. Without one, the address's base
+    /// does: a select or a phi.
+    llvm::Value *index = nullptr;
     int64_t firstIndex = 0;
     llvm::SmallVector<Displaced, 2> options;
   };
@@ -39,7 +45,8 @@ private:
   llvm::ScalarEvolution *evolution;
   ir::Prologue prologue;
   std::map<Displaced, Step> steps;
-  std::map<Displaced, llvm::PHINode *> phis;
+  /// For selects and phis.
+  std::map<Displaced, llvm::Value *> twins;
 };
 
 } // namespace accord::passes

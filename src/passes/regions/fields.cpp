@@ -184,9 +184,8 @@ Root FieldReader::readPointer(const Field &field, const LoadInst *load) {
       object.is(Root::Scalar)
           ? object.name().str()
           : ir::nameOfPointerIn(object, field.indices.empty() ? field.offset : -1);
-  const unsigned flags = (object.flags() & (Root::MustBePresent | Root::Unsure)) |
-                         (load ? 0 : Root::Unsure) |
-                         (object.is(Root::Scalar) ? 0 : Root::FromField);
+  const unsigned flags =
+      (object.flags() & (Root::MustBePresent | Root::Unsure)) | (load ? 0 : Root::Unsure);
   const Root root = Root::create(builder, host, nullptr, flags, name);
   pointer = root.address();
   return root;

@@ -66,11 +66,7 @@ public:
 
   /// One choice may be made of the address that another gives, so this takes the first.
   bool hoistChoice() {
-    for (const Access &access : accesses) {
-      auto *load = dyn_cast<LoadInst>(access.instruction);
-      // A pointer that is only copied keeps its value, whichever side's that is.
-      if (!load || all_of(load->users(), IsaPred<StoreInst>))
-        continue;
+    for (LoadInst *load : readsOfDeviceAddresses(region, accesses)) {
       std::optional<Choice> choice = Choice::madeBy(*load, analyses.evolution);
       if (choice && (assumption.isAllowed() || !mayYetBeKnown(load->getPointerOperand())) &&
           all_of(choice->fields, [&](const Field &field) { return isUnchanged(*load, field); })) {

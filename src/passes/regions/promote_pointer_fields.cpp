@@ -37,10 +37,7 @@ public:
     for (const Slot &slot : make_second_range(slots))
       if (slot.holdsPointer && !slot.stores.empty() && !slot.field.root.is(Root::Snapshot))
         assigned.push_back(&slot);
-    // Programs attach a pointer by hand with `s.p = p`, and mean the device's address to stay.
     if (assigned.empty() ||
-        (any_of(assigned, [&](const Slot *slot) { return !getsOnly(*slot, Root::FromField); }) &&
-         none_of(assigned, [&](const Slot *slot) { return isFollowed(*slot); })) ||
         !all_of(assigned, [&](const Slot *slot) { return canPromote(*slot); }) ||
         (needsAssumption && !assumption.use()))
       return false;
@@ -70,23 +67,16 @@ private:
     }
   }
 
-  [[nodiscard]] bool isFollowed(const Slot &slot) const {
-    return any_of(accesses, [&](const Access &access) {
-      return any_of(access.objects, [&](Value *object) { return slot.has(loadOf(object)); });
-    });
-  }
-
   static Value *withoutCast(Value *value) {
     return isa<IntToPtrInst, PtrToIntInst>(value) ? cast<User>(value)->getOperand(0) : value;
   }
 
-  /// Whether all that is stored there comes from other slots, or from roots that have the `flags`.
-  [[nodiscard]] bool getsOnly(const Slot &slot, unsigned flags) const {
+  /// Whether the host will know the address of all that is stored there.
+  [[nodiscard]] bool getsOnlyRoots(const Slot &slot) const {
     const auto isSource = [&](Value *object) {
-      if (const std::optional<Root> root = Root::from(object))
-        return (root->flags() & flags) == flags;
-      return any_of(make_second_range(slots),
-                    [&](const Slot &other) { return other.has(withoutCast(object)); });
+      return Root::from(object) || any_of(make_second_range(slots), [&](const Slot &other) {
+               return other.has(withoutCast(object));
+             });
     };
     return all_of(slot.stores, [&](StoreInst *store) {
       return all_of(objectsOf(withoutCast(store->getValueOperand())), isSource);
@@ -116,7 +106,7 @@ private:
   }
 
   bool canPromote(const Slot &slot) {
-    return getsOnly(slot, 0) &&
+    return getsOnlyRoots(slot) &&
            none_of(slot.stores, [&](StoreInst *store) { return isInParallelLoop(*store); }) &&
            all_of(accesses, [&](const Access &access) { return leavesAlone(access, slot); });
   }

@@ -1,6 +1,6 @@
 // A region may set the pointers in an object, as `std::swap(u, v)` does those of two vectors. Out
 // of memory they are values that start as roots, so the device never meets a host address, and the
-// object never gets a device's.
+// host never gets a device's.
 
 #pragma once
 

@@ -96,13 +96,12 @@ void accord_write(Region *region, void *host, uint64_t bytes, uint64_t value) {
 }
 
 void accord_repoint(Region *region, void *host, uint64_t from, uint64_t to) {
-  if (from != to)
-    within(region, [&](auto &it) { it.repoint(addressOf(host), to); });
+  within(region, [&](auto &it) { it.repoint(addressOf(host), from, to); });
 }
 
-void accord_check_attached(Region *region, const void *host, const char *name) {
+void accord_check_attached(Region *region, const void *host, const char *name, uint64_t isSure) {
   if (host != nullptr)
-    within(region, [&](auto &it) { it.checkAttached(addressOf(host), name); });
+    within(region, [&](auto &it) { it.checkAttached(addressOf(host), name, isSure != 0); });
 }
 
 uint64_t accord_bind(Region *region, Root *roots, uint64_t count, uint64_t wanted) {

@@ -77,9 +77,9 @@ public:
     inner.write(host, bytes, value);
   }
 
-  void repoint(Address host, Address target) override {
+  void repoint(Address host, Address from, Address to) override {
     const Operation operation(queue, Operation::Field);
-    inner.repoint(host, target);
+    inner.repoint(host, from, to);
   }
 
   bool bind(std::span<abi::Root> given, bool wanted) override {

@@ -11,6 +11,7 @@ namespace accord::runtime {
 
 /// A pointer whose device copy holds a device address.
 struct Attachment {
+  /// Zero if a region has set the pointer, and the program has not attached it.
   uint64_t count = 0;
   Address hostValue = 0;
   Address deviceValue = 0;

@@ -220,12 +220,8 @@ void Binder::translate(Context &context, Queue &queue, std::span<Root> roots, bo
     writesAnywhere |= has(root, Root::LeadsToWrites);
     if (place.home == Home::Device)
       usesProgramsMemory |= !findInPools(context.queues, addressOf(root.host));
-    // It has kept the host's address, which must not lead past a copy that another root uses.
-    if (place.home == Home::Untouched && has(root, Root::Unsure) && touchesMemory(root)) {
-      if (copies.find(addressOf(root.host)) != nullptr)
-        fail(Id::BoundsUnknown, root.name, context.queues.device.label);
-      usesProgramsMemory = true;
-    }
+    if (place.home == Home::Untouched && has(root, Root::Unsure) && touchesMemory(root))
+      shareCopy(root);
     if (place.home == Home::Copied)
       root.device = pointerTo(addressOf(root.host) + copies.find(place.host.begin)->offset);
     if (place.home != Home::Present)
@@ -241,6 +237,18 @@ void Binder::translate(Context &context, Queue &queue, std::span<Root> roots, bo
     if (root.host != nullptr && !touchesMemory(root) && !has(root, Root::OnDevice))
       root.device = moveWithNeighbours(context, roots, addressOf(root.host));
   });
+}
+
+/// For a root that cannot be provided, and may never be used. If it is, it must at least not pass
+/// by the copy that another root works on.
+void Binder::shareCopy(Root &root) {
+  RootCopies::Copy *copy = copies.find(addressOf(root.host));
+  usesProgramsMemory |= copy == nullptr;
+  if (copy == nullptr)
+    return;
+  root.device = pointerTo(addressOf(root.host) + copy->offset);
+  if (has(root, Root::Written))
+    copies.markWritten(*copy, copy->need.host);
 }
 
 bool Binder::mayWrite(Range host) const {

@@ -60,6 +60,7 @@ private:
   void locateAll(Context &context, Scopes scopes, std::span<abi::Root> roots);
   void translate(Context &context, Queue &queue, std::span<abi::Root> roots, bool isFast);
   void provide(Context &context, abi::Root &root, Place &place);
+  void shareCopy(abi::Root &root);
   void *moveWithNeighbours(Context &context, std::span<const abi::Root> roots,
                            Address pointer) const;
 

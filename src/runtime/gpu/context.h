@@ -9,6 +9,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace accord::runtime {
@@ -36,6 +37,8 @@ public:
   Queues queues;
   DeviceData data;
   Services services;
+  /// The names of the pointers that have had their warning for not being attached.
+  std::set<const char *> doubtedPointers;
   /// What the program holds of this context learns from this that it has been shut down.
   const std::shared_ptr<void> lifetime = std::make_shared<char>();
 

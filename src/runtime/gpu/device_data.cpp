@@ -54,6 +54,13 @@ bool hasAttachments(const Mapping &mapping, Range host) {
   return next != mapping.attachments.end() && next->first < host.end;
 }
 
+/// What a region has set is overwritten by the host's value, like any other data.
+void forgetRepointed(Mapping &mapping, Range host) {
+  for (auto at = mapping.attachments.lower_bound(host.begin);
+       at != mapping.attachments.end() && at->first < host.end;)
+    at = at->second.count == 0 ? mapping.attachments.erase(at) : std::next(at);
+}
+
 void forEachRow(Part part, const auto &visit) {
   for (uint64_t row = 0; row < part.rows.count; ++row)
     visit(Range::at(part.host + (row * part.rows.pitch), part.rows.bytes));
@@ -266,7 +273,8 @@ void DeviceData::detach(const Piece &piece, bool finalize, Queue &queue) {
   if (holder == nullptr || holder->isUnused())
     return;
   const auto attached = holder->attachments.find(piece.pointer);
-  if (attached == holder->attachments.end() || (--attached->second.count != 0 && !finalize))
+  if (attached == holder->attachments.end() || attached->second.count == 0 ||
+      (--attached->second.count != 0 && !finalize))
     return;
   holder->attachments.erase(attached);
   storePointer(*holder, piece.pointer, host::read(piece.pointer, sizeof(Address), false), queue);
@@ -317,6 +325,7 @@ void DeviceData::upload(Mapping &mapping, Part part, Queue &queue, const char *n
   };
   const Range whole = part.rows.from(part.host);
   if (hasAttachments(mapping, whole)) {
+    forEachRow(part, [&](Range row) { forgetRepointed(mapping, row); });
     queues.settle(whole);
     forEachRow(part, [&](Range row) {
       std::vector<char> bytes(pointerTo(row.begin), pointerTo(row.end));
@@ -356,14 +365,15 @@ void DeviceData::download(Mapping &mapping, Part part, Queue &queue, const char 
     forEachAttachment(mapping, row, [&](Range slot, Attachment &attachment) {
       keepUpTo(slot.begin);
       next = slot.end;
-      if (!mapping.hasMovedPointers || !row.contains(slot))
+      if (!row.contains(slot))
         return;
       Address value = 0;
       std::memcpy(&value, &bytes[slot.begin - row.begin], sizeof value);
-      if (std::exchange(attachment.deviceValue, value) != value) {
-        attachment.hostValue = toHost(value);
+      const bool hasMoved = mapping.hasMovedPointers && value != attachment.deviceValue;
+      if (hasMoved)
+        attachment = {attachment.count, toHost(value), value};
+      if (hasMoved || attachment.count == 0)
         std::memcpy(pointerTo(slot.begin), &attachment.hostValue, sizeof value);
-      }
     });
     keepUpTo(row.end);
   });
@@ -401,15 +411,14 @@ void DeviceData::write(Mapping &mapping, Range host, uint64_t value, Queue &queu
   mapping.users |= queue.bit();
 }
 
-bool DeviceData::reattach(Mapping &holder, Address slot, Address target, Queue &queue) {
-  if (!holder.attachments.contains(slot) &&
-      table.onDevice(read(holder, Range::at(slot, sizeof slot), queue)) == nullptr)
-    return false;
-  const Mapping *data = table.reachedOrEndedBy(target);
-  storePointer(holder, slot, target + (data != nullptr ? data->offset : 0), queue);
+void DeviceData::repoint(Mapping &holder, Address slot, Attachment target, Queue &queue) {
+  storePointer(holder, slot, target.deviceValue, queue);
   flushPointers(queue);
-  holder.hasMovedPointers = true;
-  return true;
+  // One that the program attached is known to have moved by its differing from the record.
+  if (Attachment &attachment = holder.attachments[slot]; attachment.count == 0)
+    attachment = target;
+  else
+    holder.hasMovedPointers |= attachment.deviceValue != target.deviceValue;
 }
 
 Address DeviceData::toHost(Address pointer) {

@@ -33,8 +33,8 @@ public:
   /// Up to eight bytes of the device's copy.
   uint64_t read(Mapping &mapping, Range host, Queue &queue);
   void write(Mapping &mapping, Range host, uint64_t value, Queue &queue);
-  /// Gives a new target to a pointer whose device copy is a device address; false for any other.
-  bool reattach(Mapping &holder, Address slot, Address target, Queue &queue);
+  /// For a pointer that a region has set.
+  void repoint(Mapping &holder, Address slot, Attachment target, Queue &queue);
   /// The host address of present data for its device address. Any other stays as it is.
   Address toHost(Address pointer);
   /// Kernels on this queue may have changed any present data.

@@ -122,31 +122,51 @@ void GpuRegion::write(Address host, uint64_t bytes, uint64_t value) {
   });
 }
 
-void GpuRegion::repoint(Address host, Address target) {
-  const bool isDone = device.use([&](Context &context, Lock &) {
-    Mapping *holder = context.data.table.containing(Range::at(host, sizeof target));
-    return holder != nullptr && context.data.reattach(*holder, host, target, context.queues[queue]);
-  });
-  hasWrittenValue |= isDone;
-  if (!isDone)
-    write(host, sizeof target, target);
+void GpuRegion::repoint(Address host, Address from, Address to) {
+  const std::optional<Address> value =
+      device.use([&](Context &context, Lock &) -> std::optional<Address> {
+        DeviceData &data = context.data;
+        const Mapping *target = data.table.reachedOrEndedBy(to);
+        const Address onDevice = to + (target != nullptr ? target->offset : 0);
+        Mapping *holder = data.table.containing(Range::at(host, sizeof to));
+        if (holder != nullptr &&
+            (target != nullptr || (from != to && holder->attachments.contains(host)))) {
+          data.repoint(*holder, host, {0, to, onDevice}, context.queues[queue]);
+          hasWrittenValue = true;
+          return std::nullopt;
+        }
+        // An object in memory from acc_malloc is the device's alone.
+        const bool isTranslated =
+            target != nullptr && !data.isManaged(host) && findDeviceMemory(context, host);
+        return isTranslated ? onDevice : from != to ? std::optional(to) : std::nullopt;
+      });
+  if (value)
+    write(host, sizeof *value, *value);
 }
 
-void GpuRegion::checkAttached(Address host, const char *name) {
+void GpuRegion::checkAttached(Address host, const char *name, bool isSure) {
   device.use([&](Context &context, Lock &) {
     DeviceData &data = context.data;
     const Range slot = Range::at(host, sizeof(Address));
     Mapping *holder = data.table.containing(slot);
-    if ((holder != nullptr && (holder->isSetByProgram || holder->attachments.contains(host))) ||
-        data.isManaged(host))
+    const bool isTrusted = holder != nullptr
+                               ? holder->isSetByProgram || holder->attachments.contains(host) ||
+                                     (!isSure && !holder->attachments.empty())
+                               : !isSure && binder.copies.find(host) == nullptr;
+    if (isTrusted || data.isManaged(host) || context.doubtedPointers.contains(name))
       return;
     // Asking the device means waiting for it, so the host's value goes first.
     const Address target = host::read(host, slot.size(), /*speculative=*/true);
     if (data.table.containing(target) == nullptr && binder.copies.find(target) == nullptr)
       return;
-    if (holder == nullptr || data.read(*holder, slot, context.queues[queue]) == target)
+    if (holder != nullptr && data.read(*holder, slot, context.queues[queue]) != target) {
+      holder->isSetByProgram = true;
+      return;
+    }
+    if (isSure)
       fail(Id::PointerNotAttached, name, device.label);
-    holder->isSetByProgram = true;
+    context.doubtedPointers.insert(name);
+    report(explain::message(Id::PointerMayNotBeAttached, name, device.label));
   });
 }
 

@@ -18,8 +18,8 @@ public:
   Address useDevice(Address host, const char *name) override;
   uint64_t read(Address host, uint64_t bytes, uint64_t flags) override;
   void write(Address host, uint64_t bytes, uint64_t value) override;
-  void repoint(Address host, Address target) override;
-  void checkAttached(Address host, const char *name) override;
+  void repoint(Address host, Address from, Address to) override;
+  void checkAttached(Address host, const char *name, bool isSure) override;
   bool bind(std::span<abi::Root> roots, bool wanted) override;
   Address temporary(uint64_t bytes, const void *initial, const char *name) override;
   void launch(const abi::Launch &launch) override;
