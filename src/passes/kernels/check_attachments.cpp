@@ -15,13 +15,25 @@ namespace {
 
 using ir::Root;
 
+/// As `rows[i] = block + i * n` does. A store that only moves pointers about mends none.
+bool fillsTable(const Access &write) {
+  auto *store = dyn_cast<StoreInst>(write.instruction);
+  const std::optional<Field> field = fieldOf(write);
+  return store && !(field && field->indices.empty()) &&
+         none_of(objectsOf(store->getValueOperand()), loadOf);
+}
+
 class Checker {
 public:
   Checker(Function &region, ArrayRef<Access> accesses)
       : prologue(region), analyses(region), affine(analyses), writer(analyses.evolution, prologue) {
-    for (const Access &access : accesses)
-      if (access.writes && isOfPointers(access))
-        getPointers.insert_range(access.objects);
+    for (const Access &access : accesses) {
+      if (!access.writes || !isOfPointers(access))
+        continue;
+      getPointers.insert_range(access.objects);
+      if (fillsTable(access))
+        areFilled.insert_range(access.objects);
+    }
   }
 
   void check(LoadInst &load, BasicBlock *followedIn) {
@@ -36,10 +48,11 @@ public:
       first = affine.constant(member);
     for (Value *object : objectsOf(load.getPointerOperand()))
       if (const std::optional<Root> root = Root::from(object);
-          root && !root->is(Root::OnDevice) && !getPointers.contains(object) &&
+          root && !root->is(Root::OnDevice) && !areFilled.contains(object) &&
           checked.emplace(object, first).second)
         call(*root, first, member, writer.isReached(extremes.knownConditions, extremes.knownLimits),
-             isExact && object == address.base && hostCountsLoopsAround(followedIn));
+             isExact && object == address.base && !getPointers.contains(object) &&
+                 hostCountsLoopsAround(followedIn));
   }
 
 private:
@@ -71,6 +84,7 @@ private:
   PrologueWriter writer;
   /// The region may set their pointers before it follows them.
   SmallPtrSet<const Value *, 4> getPointers;
+  SmallPtrSet<const Value *, 4> areFilled;
   std::set<std::pair<const Value *, const SCEV *>> checked;
 };
 
