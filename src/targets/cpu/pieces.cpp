@@ -48,7 +48,7 @@ bool isEdgeTest(const Instruction &instruction) {
   return isa<ICmpInst, MinMaxIntrinsic>(instruction);
 }
 
-/// With that operand on the left.
+/// With the operand on `side` put on the left.
 CmpInst::Predicate predicateFrom(const ICmpInst &comparison, unsigned side) {
   return side == 0 ? comparison.getPredicate() : comparison.getSwappedPredicate();
 }
@@ -324,11 +324,12 @@ private:
                                             builder.getInt64(endless), last)});
   }
 
+  /// Guesses which side of the edge the interior is on. A wrong guess costs only time.
   void settle(Instruction &test, unsigned side) {
     Value *edge = frozen(test.getOperand(1 - side));
     const auto *constant = dyn_cast<ConstantInt>(edge);
     bool isAbove = constant && constant->getValue().sle(widestMargin);
-    bool hasEdge = true;
+    bool includesEdge = true;
     bool isUnsigned = false;
     if (const auto *clamp = dyn_cast<MinMaxIntrinsic>(&test)) {
       isAbove = clamp->isMax();
@@ -342,14 +343,14 @@ private:
         testOnce(test, side, predicate, edge);
         return;
       }
-      hasEdge = outcome == CmpInst::isTrueWhenEqual(predicate);
+      includesEdge = outcome == CmpInst::isTrueWhenEqual(predicate);
       isUnsigned = comparison.isUnsigned();
       settled[&test] = builder.getInt1(outcome);
     }
     Bound bound{wide(startOf(test.getOperand(side), edges)), builder.getInt64(0),
                 builder.getInt64(endless)};
     Value *limit = wide(edge);
-    if (!hasEdge)
+    if (!includesEdge)
       limit = builder.CreateBinaryIntrinsic(Intrinsic::sadd_sat, limit,
                                             builder.getInt64(isAbove ? 1 : -1));
     // An unsigned edge that looks negative is beyond the number.
