@@ -62,3 +62,19 @@ void effects(int n) {
   for (int i = 0; i < n; i++) // expected-remark {{loop-has-effects}}
     printf("%d\n", i);
 }
+
+void swappedBuffers(float *a, float *b, int n, int steps) {
+#pragma acc kernels
+  for (int t = 0; t < steps; t++) { // expected-remark {{loop-carries-a-value}}
+    for (int i = 1; i < n; i++) // expected-remark {{loop-is-parallel}}
+      b[i] = a[i - 1];
+    float *old = a;
+    a = b, b = old;
+  }
+#pragma acc kernels
+  for (int t = 0; t < steps; t++) { // expected-remark {{loop-carries-a-value}}
+    for (int i = 1; i < n; i++) // expected-remark-re {{{{loop-arrays-may-overlap|loop-depends-on-itself}}}}
+      b[i] = a[i - 1];
+    a = b;
+  }
+}

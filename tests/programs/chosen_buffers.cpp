@@ -243,9 +243,9 @@ TEST(structOfOnePointerIsCopiedThroughAnotherName) {
 CASE(rowsThatNobodyAttached) {
   const int count = opaque(20);
   int *block = counting(200);
-  std::vector<int *> rows;
+  std::vector<int *> rows(count);
   for (int r = 0; r < count; r++)
-    rows.push_back(block + (10 * r));
+    rows[r] = block + (10 * r);
 #pragma acc parallel loop copy(block[0 : 200])
   for (int r = 1; r < count; r++)
     rows[r][0] = 1;

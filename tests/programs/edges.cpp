@@ -53,7 +53,7 @@ template <class T> static void compareFormulas() {
   compareWithSerial<T>([](T j, T n) {
     T sum = 0;
     for (int d = -1; d <= 1; d++)
-      if (j + d >= T(1) && static_cast<long>(j + d) < static_cast<long>(n))
+      if (const T at = j + d; at >= T(1) && static_cast<long>(at) < static_cast<long>(n))
         sum += d + 2;
     return sum;
   });

@@ -58,7 +58,7 @@ public:
       if (field && isUnchanged(*load, *field))
         hoisted.emplace_back(load, *field);
     }
-    for (auto [load, field] : hoisted)
+    for (const auto &[load, field] : hoisted)
       replace(*load, holdsPointer(*load) ? reader.readPointer(field, load).address()
                                          : reader.readNumber(field, *load));
     return !hoisted.empty();

@@ -273,8 +273,9 @@ void DeviceData::detach(const Piece &piece, bool finalize, Queue &queue) {
   if (holder == nullptr || holder->isUnused())
     return;
   const auto attached = holder->attachments.find(piece.pointer);
-  if (attached == holder->attachments.end() || attached->second.count == 0 ||
-      (--attached->second.count != 0 && !finalize))
+  if (attached == holder->attachments.end() || attached->second.count == 0)
+    return;
+  if (--attached->second.count != 0 && !finalize)
     return;
   holder->attachments.erase(attached);
   storePointer(*holder, piece.pointer, host::read(piece.pointer, sizeof(Address), false), queue);
