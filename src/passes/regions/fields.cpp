@@ -24,6 +24,10 @@ bool copiesPointer(const StoreInst &store) {
           getLoadStoreType(&store)->isIntegerTy(64));
 }
 
+bool movesBarePointer(const Instruction &access) {
+  return isa<LoadInst, StoreInst>(access) && getLoadStoreType(&access)->isPointerTy();
+}
+
 /// Clang's types for the rules on aliases have "any pointer" above every type of pointer.
 bool isTagOfPointer(const Metadata *tag) {
   const auto *node = dyn_cast_or_null<MDNode>(tag);
@@ -106,16 +110,14 @@ LoadInst *loadOf(Value *object) {
 }
 
 bool isOfPointers(const Access &access) {
-  const Instruction &instruction = *access.instruction;
-  const AAMDNodes tags = instruction.getAAMetadata();
-  return (isa<LoadInst, StoreInst>(instruction) && getLoadStoreType(&instruction)->isPointerTy()) ||
-         isTagOfPointer(tags.TBAA) ||
+  const AAMDNodes tags = access.instruction->getAAMetadata();
+  return movesBarePointer(*access.instruction) || isTagOfPointer(tags.TBAA) ||
          (tags.TBAAStruct && any_of(tags.TBAAStruct->operands(), isTagOfPointer));
 }
 
 bool mayMovePointerIn(const Access &access, const Value &object) {
   const Instruction &instruction = *access.instruction;
-  if (isa<LoadInst, StoreInst>(instruction) && getLoadStoreType(&instruction)->isPointerTy())
+  if (movesBarePointer(instruction))
     return true;
   // Most copies of structs are of elements, and go through the very pointers that are in question.
   if (isOfPointers(access) &&

@@ -326,9 +326,9 @@ void DeviceData::upload(Mapping &mapping, Part part, Queue &queue, const char *n
   };
   const Range whole = part.rows.from(part.host);
   if (hasAttachments(mapping, whole)) {
-    forEachRow(part, [&](Range row) { forgetRepointed(mapping, row); });
     queues.settle(whole);
     forEachRow(part, [&](Range row) {
+      forgetRepointed(mapping, row);
       std::vector<char> bytes(pointerTo(row.begin), pointerTo(row.end));
       forEachAttachment(mapping, row, [&](Range slot, const Attachment &attachment) {
         const Range kept = slot.within(row);

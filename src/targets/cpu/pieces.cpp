@@ -114,10 +114,10 @@ public:
         settle(*each, *side);
 
     // Outside, a piece runs up to the interior, or else to where a remainder starts again.
-    Value *isInside = builder.CreateAnd(holds(edges), holds(periods));
-    Value *length = least(least(left, builder.CreateSelect(holds(periods), turnsWithin(periods),
-                                                           turnsBefore(periods))),
-                          builder.CreateSelect(isInside, turnsWithin(edges), turnsBefore(edges)));
+    Value *isInPeriod = holds(periods);
+    Value *isInside = builder.CreateAnd(holds(edges), isInPeriod);
+    Value *length = least(left, turnsOfPiece(periods, isInPeriod));
+    length = least(length, turnsOfPiece(edges, isInside));
     stopAfter(length, left);
     return copyForInterior(isInside);
   }
@@ -250,6 +250,11 @@ private:
       turns = builder.CreateBinaryIntrinsic(Intrinsic::smax, turns,
                                             builder.CreateSub(bound.least, bound.value));
     return builder.CreateSelect(builder.CreateIsNull(turns), builder.getInt64(endless), turns);
+  }
+
+  Value *turnsOfPiece(ArrayRef<Bound> bounds, Value *isWithin) {
+    Value *within = turnsWithin(bounds);
+    return builder.CreateSelect(isWithin, within, turnsBefore(bounds));
   }
 
   Value *least(Value *one, Value *other) {
