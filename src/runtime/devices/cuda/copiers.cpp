@@ -3,8 +3,21 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <emmintrin.h>
 
 namespace accord::runtime::cuda {
+namespace {
+
+void copyPastCache(char *to, const char *from, uint64_t bytes) {
+  const uint64_t whole = bytes - (bytes % sizeof(__m128i));
+  for (uint64_t at = 0; at < whole; at += sizeof(__m128i))
+    _mm_stream_si128(reinterpret_cast<__m128i *>(to + at),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i *>(from + at)));
+  std::memcpy(to + whole, from + whole, bytes - whole);
+  _mm_sfence();
+}
+
+} // namespace
 
 Copiers::Copiers(unsigned threads) {
   while (helpers.size() + 1 < threads)
@@ -19,14 +32,14 @@ Copiers::~Copiers() {
     helper.join();
 }
 
-void Copiers::start(void *to, const void *from, uint64_t bytes, Pending &pending) {
-  const uint64_t each = roundUp(divideUp(bytes, slicesInCopy), 4 * kibibyte);
+void Copiers::start(void *to, const void *from, uint64_t bytes, Reader reader, Pending &pending) {
+  const uint64_t each = roundUp(divideUp(bytes, mostThreads), 4 * kibibyte);
   pending = divideUp(bytes, each);
   uint32_t next = offered;
   for (uint64_t at = 0; at < bytes; at += each)
     slices[next++ % slices.size()] = {static_cast<char *>(to) + at,
                                       static_cast<const char *>(from) + at,
-                                      std::min(each, bytes - at), &pending};
+                                      std::min(each, bytes - at), reader, &pending};
   offered = next;
   ++bell;
   bell.notify_all();
@@ -43,7 +56,10 @@ bool Copiers::copySlice() {
     if (!taken.compare_exchange_weak(next, next + 1))
       continue;
     const Slice slice = slices[next % slices.size()];
-    std::memcpy(slice.to, slice.from, slice.bytes);
+    if (slice.reader == Reader::Gpu)
+      copyPastCache(slice.to, slice.from, slice.bytes);
+    else
+      std::memcpy(slice.to, slice.from, slice.bytes);
     --*slice.pending;
     return true;
   }

@@ -18,10 +18,16 @@ public:
   /// The most copies that may be unfinished at once.
   static constexpr size_t mostCopies = 16;
 
+  static constexpr unsigned mostThreads = 12;
+
+  /// Who reads the bytes next. Those for the GPU go past the cache, from which it is slow to read.
+  enum class Reader : uint8_t { Host, Gpu };
+
   /// The thread that gives the work counts as one of them.
   explicit Copiers(unsigned threads);
   ~Copiers();
-  void start(void *to, const void *from, uint64_t bytes, Pending &pending);
+  /// For the GPU, `to` must be aligned to a page.
+  void start(void *to, const void *from, uint64_t bytes, Reader reader, Pending &pending);
   /// Helps until the copy is done.
   void finish(const Pending &pending);
 
@@ -30,16 +36,16 @@ private:
     char *to;
     const char *from;
     uint64_t bytes;
+    Reader reader;
     Pending *pending;
   };
-  static constexpr size_t slicesInCopy = 8;
 
   /// Returns false if there was none to take.
   bool copySlice();
   void serve();
 
   /// Slice number `n` is at `n % size`. Those from `taken` up to `offered` await a thread.
-  std::array<Slice, mostCopies * slicesInCopy> slices{};
+  std::array<Slice, std::bit_ceil(mostCopies *mostThreads)> slices{};
   alignas(64) std::atomic<uint32_t> offered = 0;
   alignas(64) std::atomic<uint32_t> taken = 0;
   /// Changes whenever a sleeping helper should look again.

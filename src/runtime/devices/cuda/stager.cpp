@@ -9,15 +9,16 @@
 namespace accord::runtime::cuda {
 namespace {
 
-constexpr unsigned mostThreads = 12;
 constexpr uint64_t bufferBytes = 2 * mebibyte;
-/// Each chunk costs the GPU about as much as 100 KiB more.
-constexpr uint64_t smallestChunk = 256 * kibibyte;
+/// Each chunk costs the GPU about as much as 100 KiB more. The threads are slower to drain a buffer
+/// than to fill one, and nothing hides the last.
+constexpr uint64_t smallestUpload = 512 * kibibyte;
+constexpr uint64_t smallestDownload = 256 * kibibyte;
 constexpr uint64_t chunksAhead = 6;
 
 } // namespace
 
-Stager::Stager() : copiers(std::min(host::coreCount(), mostThreads)) {
+Stager::Stager() : copiers(std::min(host::coreCount(), Copiers::mostThreads)) {
   static_assert(std::tuple_size_v<decltype(buffers)> <= Copiers::mostCopies);
   api.memHostAlloc(&memory, buffers.size() * bufferBytes, 0);
   char *next = static_cast<char *>(memory);
@@ -33,7 +34,7 @@ void Stager::close() {
   api.memFreeHost(memory);
 }
 
-void Stager::pipe(uint64_t bytes, const auto &begin, const auto &end) {
+void Stager::pipe(uint64_t bytes, uint64_t smallestChunk, const auto &begin, const auto &end) {
   const uint64_t chunkBytes = std::clamp(std::bit_floor(bytes / 8), smallestChunk, bufferBytes);
   const uint64_t chunks = divideUp(bytes, chunkBytes);
   const uint64_t first = std::exchange(buffersUsed, buffersUsed + chunks);
@@ -66,9 +67,10 @@ void Stager::pipe(uint64_t bytes, const auto &begin, const auto &end) {
 
 void Stager::upload(Handle stream, Address device, Address host, uint64_t bytes) {
   pipe(
-      bytes,
+      bytes, smallestUpload,
       [&](Buffer &buffer, Range chunk) {
-        copiers.start(buffer.memory, pointerTo(host + chunk.begin), chunk.size(), buffer.pending);
+        copiers.start(buffer.memory, pointerTo(host + chunk.begin), chunk.size(),
+                      Copiers::Reader::Gpu, buffer.pending);
       },
       [&](Buffer &buffer, Range chunk) {
         copiers.finish(buffer.pending);
@@ -79,14 +81,15 @@ void Stager::upload(Handle stream, Address device, Address host, uint64_t bytes)
 
 void Stager::download(Handle stream, Address host, Address device, uint64_t bytes) {
   pipe(
-      bytes,
+      bytes, smallestDownload,
       [&](Buffer &buffer, Range chunk) {
         api.memcpyDtoHAsync(buffer.memory, device + chunk.begin, chunk.size(), stream);
         api.eventRecord(buffer.done, stream);
       },
       [&](Buffer &buffer, Range chunk) {
         api.eventSynchronize(buffer.done);
-        copiers.start(pointerTo(host + chunk.begin), buffer.memory, chunk.size(), buffer.pending);
+        copiers.start(pointerTo(host + chunk.begin), buffer.memory, chunk.size(),
+                      Copiers::Reader::Host, buffer.pending);
       });
 }
 

@@ -36,7 +36,7 @@ private:
 
   /// Gives each chunk a buffer, and calls `begin` and then `end` with the buffer and the chunk's
   /// offsets. The first keeps a few chunks ahead of the second.
-  void pipe(uint64_t bytes, const auto &begin, const auto &end);
+  void pipe(uint64_t bytes, uint64_t smallestChunk, const auto &begin, const auto &end);
 
   void *memory = nullptr;
   std::array<Buffer, 12> buffers;
