@@ -10,7 +10,8 @@
 //   accord_launch(region, &launch);          // any number of times
 //   accord_leave(&region);
 //
-// The runtime keeps no pointer to a record after a call returns, except to text and to a Module.
+// The runtime keeps no pointer to a record after a call returns, except to text, to a Module, and
+// to results that are still to be collected.
 
 #pragma once
 
@@ -311,6 +312,62 @@ struct Launch {
   const Bounds *bounds;
 };
 
+/// An array that a Step uses.
+struct Field {
+  enum : uint8_t {
+    Written = 1,
+    ReadAround = 2,
+    /// The step writes every cell of the box before it reads any.
+    Replaced = 4,
+  };
+  /// A root's device address, from which cells are counted.
+  char *memory;
+  /// Zero for a table, which is only read, anywhere. Tables come last.
+  uint64_t cellBytes;
+  uint64_t flags;
+  // The runtime fills the rest.
+  /// The cells that may be read, counted from the box's first.
+  int64_t first;
+  int64_t end;
+  /// Where the box's first cell comes from and goes; null if its cells need not.
+  const char *source;
+  char *target;
+};
+
+/// One time step of a stencil: loops that each write the cell that they are at, and read cells near
+/// it. It follows the Header of a Steps kernel's arguments, and its Fields follow it. Pairs are for
+/// columns and rows; an array of one dimension is a single column.
+///
+/// A block has `tileWidth` threads along x, and its tile has `run` rows for each thread along y.
+/// Its shared memory has a tile of the widest cells for each field that is no table. Tiles overlap
+/// by `repeats` times `before + after`. The grid covers the box; for a single column, along x.
+struct Step {
+  static constexpr uint32_t mostFields = 8;
+  static constexpr uint32_t turnBits = 4;
+  /// The room that a kernel gives its library for the state of a tile.
+  static constexpr uint32_t tileWords = 16;
+  /// The field whose array this one has in the next step.
+  static constexpr uint32_t turn(uint64_t turns, uint32_t field) {
+    return (static_cast<uint32_t>(turns) >> (field * turnBits)) % (1U << turnBits);
+  }
+  /// The launches that the plain loops make.
+  uint64_t launches;
+  uint64_t fieldCount;
+  /// The cells in a row.
+  int64_t pitch;
+  /// The box around all the cells that loops are at: its first cell, and its sides.
+  int64_t origin;
+  int64_t size[2];
+  /// How far a change can spread in one step, from each side.
+  int64_t before[2];
+  int64_t after[2];
+  uint64_t tileWidth;
+  // The runtime fills the rest.
+  uint64_t repeats;
+  uint64_t run;
+  uint64_t turns;
+};
+
 /// A function with regions, and a copy of it that may be entered and left while kernels run.
 struct Twins {
   void *waiting;
@@ -372,6 +429,11 @@ void *accord_temporary(Region *region, uint64_t bytes, const void *initial, cons
 uint64_t accord_extent(Region *region, const void *device);
 
 void accord_launch(Region *region, const Launch *launch);
+/// The same, but its results need not arrive until accord_collect, and their place must last.
+void accord_launch_ahead(Region *region, const Launch *launch);
+void accord_collect(Region *region);
+/// Offers a Step. Returns 1 if the runtime will run it, and 0 if the caller must launch its loops.
+uint64_t accord_step(Region *region, const Launch *launch);
 
 /// Memory for a Grid kernel on the CPU, which lasts until this thread asks again.
 void *accord_block_scratch(uint64_t bytes);

@@ -64,6 +64,8 @@ struct Kernel {
     Grid = 1U << 16,
     /// It has inline PTX that no test of the device guards.
     NvidiaOnly = 1U << 17,
+    /// A Grid kernel, for GPUs only, that repeats the loops of an abi::Step.
+    Steps = 1U << 18,
     /// `-gpu=autocompare`: its CPU code can take the arguments of a GPU.
     Compared = 1U << 24,
   };

@@ -28,4 +28,10 @@ std::optional<StringRef> mathsFunctionOf(const Function &function) {
   return is_contained(names, name) ? std::optional(name) : std::nullopt;
 }
 
+bool isOneInstruction(StringRef name) {
+  return is_contained({"ceil", "copysign", "fabs", "floor", "fma", "fmax", "fmin", "rint", "round",
+                       "sqrt", "trunc"},
+                      name);
+}
+
 } // namespace accord::ir

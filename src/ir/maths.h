@@ -16,4 +16,7 @@ namespace accord::ir {
 /// form. They touch no memory: device code does not set errno.
 std::optional<llvm::StringRef> mathsFunctionOf(const llvm::Function &function);
 
+/// Whether a GPU computes the function of ir/maths.h with an instruction, or a few.
+bool isOneInstruction(llvm::StringRef name);
+
 } // namespace accord::ir

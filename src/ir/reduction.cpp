@@ -77,13 +77,28 @@ void LoopReduction::setReplacesTarget() const {
   call->addFnAttr(Attribute::get(call->getContext(), replacesAttribute));
 }
 
+// It comes after the fields, so that markers in older objects keep their meaning.
+Value *LoopReduction::mirror() const {
+  return (call->arg_size() - firstFieldArgument) % 3 != 0
+             ? call->getArgOperand(call->arg_size() - 1)
+             : nullptr;
+}
+
+void LoopReduction::setMirror(Value *mirror) {
+  SmallVector<Value *> arguments(call->args());
+  arguments.push_back(mirror);
+  IRBuilder<> builder(call);
+  CallInst *longer = createMarker(builder, Marker::Reduction, arguments);
+  std::exchange(call, longer)->eraseFromParent();
+}
+
 ReductionOperator LoopReduction::op() const { return static_cast<Op>(constantArgument(*call, 4)); }
 
 uint64_t LoopReduction::elementBytes() const { return constantArgument(*call, 5); }
 
 SmallVector<Field> LoopReduction::fields() const {
   SmallVector<Field> fields;
-  for (unsigned i = firstFieldArgument; i < call->arg_size(); i += 3)
+  for (unsigned i = firstFieldArgument; i + 3 <= call->arg_size(); i += 3)
     fields.push_back({constantArgument(*call, i),
                       static_cast<NumberKind>(constantArgument(*call, i + 1)),
                       static_cast<unsigned>(constantArgument(*call, i + 2))});

@@ -24,6 +24,10 @@ public:
   /// For a lone number: the target's old value is rubbish, and the loop's total replaces it.
   [[nodiscard]] bool replacesTarget() const;
   void setReplacesTarget() const;
+  /// For a lone number: a second place that gets the target's final value; null if there is none.
+  [[nodiscard]] llvm::Value *mirror() const;
+  /// Makes a new marker, so it comes before `setReplacesTarget`.
+  void setMirror(llvm::Value *mirror);
   [[nodiscard]] llvm::Value *partial() const { return call->getArgOperand(2); }
   [[nodiscard]] llvm::Value *bytes() const { return call->getArgOperand(3); }
   [[nodiscard]] ReductionOperator op() const;

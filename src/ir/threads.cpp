@@ -4,6 +4,7 @@
 #include "ir/optimize.h"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/Module.h>
 
 using namespace llvm;
 
@@ -66,6 +67,28 @@ bool specializeFor(Function &function, abi::DeviceType type, unsigned architectu
   if (hasAnswered)
     runPasses(function, "sccp,simplifycfg,sroa,adce,loop-simplify");
   return hasAnswered;
+}
+
+GlobalVariable *createSharedMemory(Module &module, uint64_t bytes, uint64_t alignment) {
+  // The widest load that a GPU has.
+  constexpr uint64_t leastAlignment = 16;
+  ArrayType *type = ArrayType::get(Type::getInt8Ty(module.getContext()), bytes);
+  auto *memory = new GlobalVariable(module, type, /*isConstant=*/false,
+                                    GlobalValue::InternalLinkage, UndefValue::get(type), "shared",
+                                    nullptr, GlobalValue::NotThreadLocal, blockAddressSpace);
+  memory->setAlignment(Align(std::max(alignment, leastAlignment)));
+  return memory;
+}
+
+GlobalVariable *dynamicSharedMemory(Module &module) {
+  if (GlobalVariable *known = module.getNamedGlobal(dynamicSharedName))
+    return known;
+  GlobalVariable *memory = createSharedMemory(module, 0, 0);
+  memory->setName(dynamicSharedName);
+  memory->setInitializer(nullptr);
+  memory->setLinkage(GlobalValue::ExternalLinkage);
+  memory->setDSOLocal(false);
+  return memory;
 }
 
 bool isSharedMemory(const Value *value) {

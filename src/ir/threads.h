@@ -44,6 +44,8 @@ bool specializeFor(llvm::Function &function, abi::DeviceType type, unsigned arch
 inline constexpr unsigned blockAddressSpace = 3;
 /// The one whose size the launch gives. It is only declared.
 inline constexpr const char *dynamicSharedName = "accord_dynamic_shared_memory";
+llvm::GlobalVariable *dynamicSharedMemory(llvm::Module &module);
+llvm::GlobalVariable *createSharedMemory(llvm::Module &module, uint64_t bytes, uint64_t alignment);
 bool isSharedMemory(const llvm::Value *value);
 
 /// The function attribute of a region that parallel_for or launch made.

@@ -29,8 +29,10 @@ add_library(accord_passes STATIC
   loops/carried_scalars.cpp
   loops/choose_parallel_loops.cpp
   loops/count_loops.cpp
+  loops/defer_updates.cpp
   loops/fuse_loops.cpp
   loops/interchange_loops.cpp
+  loops/nests.cpp
   loops/privatize_arrays.cpp
   loops/tally_reductions.cpp
   regions/check_device_code.cpp
@@ -53,5 +55,7 @@ add_library(accord_passes STATIC
   report.cpp
   runtime_calls.cpp
   separate_compilation.cpp
-  sink_waits.cpp)
+  sink_waits.cpp
+  steps/find_steps.cpp
+  steps/tile_steps.cpp)
 target_link_libraries(accord_passes PUBLIC accord_ir)

@@ -99,7 +99,7 @@ void reportKernels(ArrayRef<ir::Kernel> kernels, ir::Reporter &reporter) {
   std::set<std::pair<std::string, unsigned>> seen;
   for (const ir::Kernel &kernel : kernels) {
     const image::Kernel &plain = kernel.description;
-    if ((plain.flags & image::Kernel::Variant) != 0 ||
+    if ((plain.flags & (image::Kernel::Variant | image::Kernel::Steps)) != 0 ||
         kernel.function->hasFnAttribute(ir::fallbackAttribute) ||
         !seen.insert({plain.file, plain.line}).second)
       continue;

@@ -1,5 +1,7 @@
 #include "passes/runtime_calls.h"
 
+#include "ir/calls.h"
+
 #include "image/abi.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -17,10 +19,7 @@ constexpr StringLiteral recordKind = "accord.record";
 
 CallInst *callRuntime(IRBuilderBase &builder, StringRef name, Type *result,
                       ArrayRef<Value *> arguments) {
-  const auto types = map_to_vector(arguments, [](Value *value) { return value->getType(); });
-  const FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      name, FunctionType::get(result, types, /*isVarArg=*/false));
-  CallInst *call = builder.CreateCall(callee, arguments);
+  CallInst *call = ir::callNamed(builder, name, result, arguments);
   call->setDoesNotThrow();
   call->addFnAttr(Attribute::get(call->getContext(), runtimeAttribute));
   return call;

@@ -21,6 +21,7 @@
 #include "passes/kernels/map_loops.h"
 #include "passes/loops/choose_parallel_loops.h"
 #include "passes/loops/count_loops.h"
+#include "passes/loops/defer_updates.h"
 #include "passes/loops/fuse_loops.h"
 #include "passes/loops/interchange_loops.h"
 #include "passes/loops/privatize_arrays.h"
@@ -35,6 +36,8 @@
 #include "passes/report.h"
 #include "passes/separate_compilation.h"
 #include "passes/sink_waits.h"
+#include "passes/steps/find_steps.h"
+#include "passes/steps/tile_steps.h"
 #include "plugin/kernel_advice.h"
 #include "plugin/steps.h"
 #include "targets/emit_kernels.h"
@@ -76,6 +79,7 @@ bool plan(Function &region, Assumption &assumption, const Steps &steps, ir::Repo
     steps.run("choose", region, [&] { chooseParallelLoops(region, assumption, reporter); });
     steps.run("privatize", region, [&] { privatizeArrays(region, reporter); });
     steps.run("fuse", region, [&] { saves |= fuseLoops(region, assumption, reporter); });
+    steps.run("defer", region, [&] { saves |= deferUpdates(region, assumption, reporter); });
     steps.run("swap", region, [&] { interchangeLoops(region, assumption, reporter); });
     steps.run("map", region, [&] { mapLoops(region, assumption, reporter); });
     steps.run("tally", region, [&] { tallyReductions(region, assumption); });
@@ -94,6 +98,7 @@ void compileRegion(Function &region, KernelTable &table, const Steps &steps,
   const auto extract = region.hasFnAttribute(ir::gridAttribute) ? extractGrid : extractKernels;
   findRoots(region, steps);
   Function *fallback = createFallback(region);
+  fallback->removeFnAttr(tilesStepsAttribute);
   Assumption rootsAreApart(/*isAllowed=*/!wantsOneVersion(region));
   plan(region, rootsAreApart, steps, reporter);
   if (!rootsAreApart.isUsed())
@@ -118,7 +123,11 @@ void compileWithJoins(ArrayRef<Function *> regions, bool joins, KernelTable &tab
   const auto planJoined = [&](JoinedRegion &joined) {
     steps.run("join", *joined.function, [&] { ir::simplify(*joined.function); });
     findRoots(*joined.function, steps);
-    return plan(*joined.function, joined.assumption, steps, errorsOnly);
+    const bool saves = plan(*joined.function, joined.assumption, steps, errorsOnly);
+    if (!regions.front()->hasFnAttribute(tilesStepsAttribute) || !isTimeStep(*joined.function))
+      return saves;
+    joined.function->addFnAttr(tilesStepsAttribute);
+    return true;
   };
   const std::vector<JoinedRegion> allJoined =
       joins ? joinRegions(regions, planJoined, reporter) : std::vector<JoinedRegion>();
@@ -183,8 +192,11 @@ void compileRegions(Module &module, const ir::Options &options, ir::Reporter &us
       ready.push_back(region);
   }
   // The checker speaks of each construct as it was written.
-  const bool joins = stage == Stage::Compiling && options.optimizeHost && options.optimizeDevice &&
-                     !options.check && !options.compare;
+  const bool mayMerge = options.optimizeDevice && !options.check && !options.compare;
+  const bool joins = mayMerge && stage == Stage::Compiling && options.optimizeHost;
+  if (mayMerge && (options.ptx || options.spirv))
+    for (Function *region : ready)
+      region->addFnAttr(tilesStepsAttribute);
   compileWithJoins(ready, joins, table, steps, reporter);
   if (reporter.hasFailed())
     return;

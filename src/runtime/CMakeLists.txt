@@ -46,6 +46,8 @@ add_library(accord_runtime_core STATIC
   gpu/root_copies.cpp
   gpu/services.cpp
   gpu/shadow.cpp
+  gpu/stepper.cpp
+  gpu/tiling.cpp
   modules/cache.cpp
   modules/compiled_file.cpp
   modules/entry_points.cpp

@@ -65,6 +65,9 @@ public:
   virtual bool bind(std::span<abi::Root> roots, bool wanted) = 0;
   virtual Address temporary(uint64_t bytes, const void *initial, const char *name) = 0;
   virtual void launch(const abi::Launch &launch) = 0;
+  virtual void launchAhead(const abi::Launch &ahead) { launch(ahead); }
+  virtual void collect() {}
+  virtual bool step(const abi::Launch & /*launch*/) { return false; }
   virtual uint64_t extent(Address /*device*/) { return 0; }
   /// Hands the region back to its device. If it `mayRun` on, returns that device while it does.
   virtual Device *leave(bool mayRun) = 0;

@@ -38,6 +38,14 @@ DeviceType deviceType(const char *variable) {
   return static_cast<DeviceType>(found - typeNames.begin());
 }
 
+size_t cpuLevel(const char *variable) {
+  const std::string text = word(variable);
+  const auto *found = std::ranges::find(cpuLevelNames, text.empty() ? cpuLevelNames.back() : text);
+  if (found == cpuLevelNames.end())
+    fail(Id::BadSetting, variable, text, "x86-64, x86-64-v3 or x86-64-v4");
+  return found - cpuLevelNames.begin();
+}
+
 std::optional<uint64_t> number(const char *variable, uint64_t least, uint64_t most) {
   const std::string text = word(variable);
   if (text.empty())
@@ -125,11 +133,14 @@ Settings readSettings() {
   read.deviceType = deviceType("ACC_DEVICE_TYPE");
   read.deviceNumber = number("ACC_DEVICE_NUM", 0, INT_MAX);
   read.cores = number("ACC_NUM_CORES", 1, 4096).value_or(0);
+  read.cpuLevel = cpuLevel("ACCORD_CPU_LEVEL");
   readRanks(read);
   read.notify = number("NV_ACC_NOTIFY", 0, 63).value_or(0);
   read.time = number("NV_ACC_TIME", 0, 1) == 1;
   read.profileSocket = folders("ACCORD_PROFILE_SOCKET");
   read.compareTolerance = fraction("ACCORD_COMPARE_TOLERANCE");
+  if (const std::optional<uint64_t> tiles = number("ACCORD_TILE_STEPS", 0, 1))
+    read.tilesSteps = tiles == 1;
   read.heapBytes = std::max(size("NV_ACC_CUDA_HEAPSIZE").value_or(256 * mebibyte), 64 * kibibyte);
   read.stackBytes = size("NV_ACC_CUDA_STACKSIZE").value_or(0);
   read.blas = folders("ACCORD_BLAS");

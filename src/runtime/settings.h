@@ -4,6 +4,7 @@
 
 #include "image/abi.h"
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -13,11 +14,15 @@ namespace accord::runtime {
 
 using abi::DeviceType;
 
+inline constexpr std::array cpuLevelNames = {"x86-64", "x86-64-v3", "x86-64-v4"};
+
 struct Settings {
   DeviceType deviceType = DeviceType::Default;
   std::optional<int> deviceNumber;
   /// Zero leaves the number of threads to OpenMP.
   unsigned cores = 0;
+  /// The greatest index into abi::CpuKernel::run that may be used.
+  size_t cpuLevel = 0;
   /// This process's place among the MPI ranks on this machine; zero without MPI.
   unsigned localRank = 0;
   /// How many ranks divide the machine's cores among them, unless the user has set the threads.
@@ -28,6 +33,8 @@ struct Settings {
   /// Where `accord profile` listens; empty if it is not running.
   std::string profileSocket;
   std::optional<double> compareTolerance;
+  /// Whether time steps run in tiles wherever they can, or never; unset for where that pays.
+  std::optional<bool> tilesSteps;
   uint64_t heapBytes = 0;
   /// Zero leaves the size to the runtime.
   uint64_t stackBytes = 0;

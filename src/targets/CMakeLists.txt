@@ -80,7 +80,8 @@ function(accord_add_device_library name)
 endfunction()
 
 accord_add_device_library(gpu SOURCES
-  gpu/library/cooperate.cpp gpu/library/maths.cpp gpu/library/services.cpp gpu/library/strings.c)
+  gpu/library/cooperate.cpp gpu/library/maths.cpp gpu/library/services.cpp gpu/library/steps.cpp
+  gpu/library/strings.c)
 accord_add_device_library(ptx SOURCES ptx/primitives.cpp
   FLAGS --target=nvptx64-nvidia-cuda -march=sm_70 -nogpulib -Xclang -target-feature -Xclang +ptx63)
 accord_add_device_library(spirv SOURCES spirv/primitives.cpp)

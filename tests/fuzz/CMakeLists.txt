@@ -1,5 +1,6 @@
 add_executable(random-kernels random_kernels.cpp)
-add_executable(random-nests random_nests.cpp random_branches.cpp random_sequences.cpp)
+add_executable(random-nests random_nests.cpp random_branches.cpp random_sequences.cpp
+  random_steps.cpp)
 
 # libFuzzer must see inside the libraries, so their sources are compiled again.
 function(accord_add_fuzzer name)

@@ -9,6 +9,7 @@
 
 #include "random_branches.h"
 #include "random_sequences.h"
+#include "random_steps.h"
 
 #include <charconv>
 #include <cstdint>
@@ -422,8 +423,9 @@ void printProgram(uint64_t seed, uint64_t count) {
             << (deepest + 3) * capacity << "\n"
             << prologue;
   for (uint64_t k = 0; k < count; k++) {
-    std::string code = k % 4 == 3   ? writeBranches(random)
-                       : k % 4 == 2 ? writeSequence(random)
+    std::string code = k % 5 == 4   ? writeSteps(random)
+                       : k % 5 == 3 ? writeBranches(random)
+                       : k % 5 == 2 ? writeSequence(random)
                                     : RegionWriter(random).write();
     std::cout << "\nstatic void region" << k << "(void *buffer) {\n"
               << code << "}\n\nstatic void serial" << k << "(void *buffer) {\n"
@@ -431,7 +433,8 @@ void printProgram(uint64_t seed, uint64_t count) {
     calls +=
         join({"  failed |= differs(argv[1], \"region", k, "\", region", k, ", serial", k, ");\n"});
   }
-  std::cout << "\nint main(int argc, char **argv) {\n  (void)argc;\n  int failed = 0;\n"
+  std::cout << "\nint main(int argc, char **argv) {\n  (void)argc;\n  "
+               "setenv(\"ACCORD_TILE_STEPS\", \"1\", 0);\n  int failed = 0;\n"
             << calls << "  return failed;\n}\n";
 }
 

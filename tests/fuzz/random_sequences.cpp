@@ -15,7 +15,7 @@ public:
     const auto columns = random.among<int64_t>({2, 33, 257, rows != 0 ? 400 : capacity - 2});
     isOneConstruct = random.chance(30);
     const bool isPresent = isOneConstruct || random.chance(85);
-    const std::string length = join({4 * span});
+    const std::string length = join({5 * span});
     // The last array may be a view of the first.
     const auto shift = random.among<int64_t>({0, 1, 7, 3 * span, 3 * span, 3 * span, 3 * span});
     body = join({"  U *results = buffer;\n  ",
@@ -30,6 +30,8 @@ public:
                  span,
                  ", *d = a + ",
                  shift,
+                 ", *total = a + ",
+                 4 * span,
                  ";\n  for (int k = 0; k < ",
                  length,
                  "; k++)\n    memory[k] = k * 37 % 101;\n  int n = zero + ",
@@ -96,6 +98,8 @@ private:
     if (random.chance(15))
       body += join({"      for (int k = 0; k < ", random.among({"3", "j % 4"}), "; k++)\n",
                     "        v = mix(v + k);\n"});
+    if (random.chance(25))
+      body += join({"      total[", at, "] += (", element, ")(", read(written, at), " % 2);\n"});
     if (!sums || random.chance(60))
       body += join({"      ", random.chance(15) ? "if (v % 3 != 0) " : "", written, "[", at,
                     "] = (", element, ")(v % 199);\n"});

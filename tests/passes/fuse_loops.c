@@ -27,6 +27,8 @@ void resultStays(int n, double *a) {
   LOOP a[i] *= scale;
 }
 
+// The host needs it too, but can start the second loop first.
+// CHECK: :[[@LINE+3]]:{{.*}} the 2 compute constructs {{.*}}are-joined]
 double hostNeedsResult(int n, double *a) {
   double sum = 0;
 #pragma acc parallel loop default(present) reduction(+ : sum)
@@ -42,7 +44,7 @@ void notJoined(int n, double *a, double *b) {
   LOOP a[i] = b[i];
   a[0] = 1;
   LOOP b[i] = a[i];
-  LOOP a[i] = b[i + 1];
+  LOOP a[i] = b[n - i];
 }
 
 // CHECK: :[[@LINE+5]]:{{.*}} with the loop at line [[@LINE+4]] [loop-is-fused]

@@ -32,6 +32,52 @@ TEST(chainOverOverlappingArrays) {
   CHECK_EACH(i, n, all[i + 1], 3 * (i + 1));
 }
 
+// The update of `x` moves into the second loop, which starts before the host has the sum.
+static double advance(int n, double *x, double *p, const double *r, double step) {
+  double sum = 1;
+#pragma acc parallel loop default(present) reduction(+ : sum)
+  EACH {
+    x[i] += step * p[i];
+    sum += r[i];
+  }
+  const double factor = sum - n;
+#pragma acc parallel loop default(present)
+  EACH p[i] = r[i] + factor * p[i];
+  return sum;
+}
+
+TEST(resultGoesBothWays) {
+  int n = opaque(5000);
+  double *x = ZEROS(double, n), *p = ZEROS(double, n), *r = ZEROS(double, n);
+  EACH p[i] = i, r[i] = i == 0 ? 2 : 1;
+#pragma acc data copy(x[0 : n], p[0 : n], r[0 : n])
+  {
+    for (int turn = 0; turn < 3; turn++)
+      CHECK_EQUAL(advance(n, x, p, r, turn + 1), n + 2);
+    CHECK_EQUAL(advance(0, x, p, r, 1), 1);
+  }
+  CHECK_EACH(i, n, p[i], 8 * i + 7 * r[i]);
+  CHECK_EACH(i, n, x[i], 17 * i + 11 * r[i]);
+}
+
+TEST(resultArrivesAfterLaterLoop) {
+  int n = opaque(5000), *a = counting(n), *b = ZEROS(int, n), largest = n, turns = 0;
+#pragma acc data copy(a[0 : n]) create(b[0 : n])
+  while (largest > 0) {
+    largest = 0;
+#pragma acc parallel loop reduction(max : largest)
+    EACH {
+      b[i] = a[n - 1 - i] / 2;
+      largest = b[i] > largest ? b[i] : largest;
+    }
+#pragma acc parallel loop
+    EACH a[i] = b[i];
+    turns++;
+  }
+  CHECK_EQUAL(turns, 13);
+  CHECK_EACH(i, n, a[i], 0);
+}
+
 TEST(resultsFeedLaterLoops) {
   int n = opaque(1024);
   double *a = ZEROS(double, n), sum, largest, scale;

@@ -51,6 +51,7 @@ add_executable(accord_runtime_tests
   region_test.cpp
   saving_test.cpp
   shapes_test.cpp
+  step_test.cpp
   tool_test.cpp
   variant_test.cpp
   vendor_headers_test.cpp)

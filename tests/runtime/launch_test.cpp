@@ -215,6 +215,33 @@ TEST(Signal, SparesTheDriversWaitOnlyOnceTheKernelHasSetIt) {
   });
 }
 
+TEST(Signal, ResultsAreCollectedWhileLaterKernelsRun) {
+  for (const bool isEager : {true, false})
+    expectOnStandIn([=] {
+      Kernel reduction(
+          [](const Arguments &arguments) {
+            ++stand_in::at(reinterpret_cast<int *>(arguments.header.result));
+            stand_in::at(arguments.header.finished) = 1;
+          },
+          image::Kernel::Reduces);
+      bool hasRun = false;
+      Kernel later([&](const Arguments &) { hasRun = true; });
+      int sum = 4;
+      Arguments arguments{};
+      const abi::Launch launch{
+          &reduction.module, 0,       &arguments, {1, 1, 1}, 0, 0, 0, 0, 0, &sum,
+          sizeof sum,        nullptr, nullptr};
+      Region region({Compute});
+      machine().isEager = isEager;
+      abi::accord_launch_ahead(region.handle, &launch);
+      machine().isEager = false;
+      region.launch(later);
+      abi::accord_collect(region.handle);
+      EXPECT_EQ(sum, 5);
+      EXPECT_EQ(hasRun, !isEager);
+    });
+}
+
 TEST(Signal, IsNotTrustedOnAStreamThatTheProgramHas) {
   expectOnStandIn([] {
     int sum = 0;

@@ -49,6 +49,8 @@ SmallVector<Access> accessesOf(Instruction &instruction) {
   if (ir::isMarker(&instruction, Marker::Reduction)) {
     const ir::LoopReduction reduction(cast<CallInst>(&instruction));
     add(reduction.target(), reduction.bytes(), true, true);
+    if (reduction.mirror())
+      add(reduction.mirror(), reduction.bytes(), false, true);
   } else if (auto *block = dyn_cast<MemIntrinsic>(&instruction)) {
     add(block->getRawDest(), block->getLength(), false, true);
     if (auto *copy = dyn_cast<MemTransferInst>(block))

@@ -38,29 +38,16 @@ SmallVector<CallBase *> callsTo(Function *callee) {
   return calls;
 }
 
-void createSharedMemory(Module &module) {
-  // The widest load that a GPU has.
-  constexpr uint64_t leastAlignment = 16;
-  const auto create = [&](uint64_t bytes, uint64_t alignment, bool isDynamic) {
-    ArrayType *type = ArrayType::get(Type::getInt8Ty(module.getContext()), bytes);
-    auto *memory = new GlobalVariable(
-        module, type, /*isConstant=*/false,
-        isDynamic ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage,
-        isDynamic ? nullptr : UndefValue::get(type), isDynamic ? ir::dynamicSharedName : "shared",
-        nullptr, GlobalValue::NotThreadLocal, ir::blockAddressSpace);
-    memory->setAlignment(Align(std::max(alignment, leastAlignment)));
-    return memory;
-  };
+void provideSharedMemory(Module &module) {
   for (CallBase *request : callsTo(module.getFunction("accord_static_shared"))) {
     const uint64_t bytes = cast<ConstantInt>(request->getArgOperand(0))->getZExtValue();
     const uint64_t alignment = cast<ConstantInt>(request->getArgOperand(1))->getZExtValue();
     for (CallBase *call : callsTo(request->getFunction()))
-      replaceCall(call, create(bytes, alignment, false));
-    replaceCall(request, create(bytes, alignment, false));
+      replaceCall(call, ir::createSharedMemory(module, bytes, alignment));
+    replaceCall(request, ir::createSharedMemory(module, bytes, alignment));
   }
-  GlobalVariable *dynamic = nullptr;
   for (CallBase *request : callsTo(module.getFunction("accord_dynamic_shared")))
-    replaceCall(request, dynamic = dynamic ? dynamic : create(0, 0, true));
+    replaceCall(request, ir::dynamicSharedMemory(module));
 }
 
 void apply(StringRef annotation, const Constant &given, Function &function) {
@@ -178,7 +165,7 @@ void adopt(Function &starter, ir::Directives &directives) {
 } // namespace
 
 void adoptKernels(Module &module, ir::Directives &directives) {
-  createSharedMemory(module);
+  provideSharedMemory(module);
   takeAnnotations(module);
   for (Function *function : functionsWithDirectives(module))
     if (isWrapper(function))

@@ -7,6 +7,7 @@
 #include "passes/kernels/private_memory.h"
 #include "passes/loops/privatize_arrays.h"
 #include "passes/runtime_calls.h"
+#include "passes/steps/tile_steps.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/PostOrderIterator.h>
@@ -87,6 +88,11 @@ public:
     for (Instruction &instruction : region.getEntryBlock())
       if (auto *memory = dyn_cast<AllocaInst>(&instruction); memory && isUsedInPrologue(*memory))
         hostMemory.insert(memory);
+    if (region.hasFnAttribute(tilesStepsAttribute))
+      for (const PendingLaunch &step : tileTimeSteps(region, reporter)) {
+        launches.push_back(step);
+        launchCalls.insert(step.call);
+      }
     while (extractParallelLoop()) {
     }
     findResultCells();

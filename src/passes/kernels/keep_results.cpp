@@ -27,15 +27,27 @@ public:
   bool run() {
     if (!findAccesses() || !findConsumers())
       return false;
+    auto *target = cast<AllocaInst>(reduction.target());
+    ir::eraseLifetimeMarkers(*target);
     for (auto &[loop, uses] : consumers) {
       IRBuilder<> builder(loop->body(), loop->body()->getFirstInsertionPt());
-      DenseMap<Value *, Value *> copies;
-      for (Use *use : uses)
-        use->set(repeat(use->get(), builder, copies));
+      LoadInst *result = builder.CreateLoad(reduction.scalarType(), target);
+      result->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(result->getContext(), {}));
+      repeatFor(uses, withStart(result, builder), builder);
     }
-    start->eraseFromParent();
-    ir::eraseLifetimeMarkers(*cast<AllocaInst>(reduction.target()));
-    reduction.setReplacesTarget();
+    if (!consumers.empty() && !hostUses.empty())
+      reduction.setMirror(
+          new AllocaInst(reduction.scalarType(), 0, "mirror", target->getIterator()));
+    for (Use *use : hostUses) {
+      IRBuilder<> builder(cast<Instruction>(use->getUser()));
+      Value *result = builder.CreateLoad(reduction.scalarType(),
+                                         consumers.empty() ? target : reduction.mirror());
+      repeatFor(use, consumers.empty() ? result : withStart(result, builder), builder);
+    }
+    if (!consumers.empty()) {
+      start->eraseFromParent();
+      reduction.setReplacesTarget();
+    }
     return true;
   }
 
@@ -50,7 +62,7 @@ private:
       if (instruction == reduction.marker() || instruction->isLifetimeStartOrEnd())
         continue;
       if (getLoadStorePointerOperand(instruction) != reduction.target() ||
-          getLoadStoreType(instruction) != type)
+          !CastInst::isBitCastable(getLoadStoreType(instruction), type))
         return false;
       if (isa<StoreInst>(instruction) && !start && isOnTheWay(instruction, producer.beforeLoop()))
         start = cast<StoreInst>(instruction);
@@ -78,10 +90,12 @@ private:
         const auto *kernel =
             find_if(kernels, [&](const ParallelLoop &each) { return each.loop().contains(user); });
         if (kernel == kernels.end()) {
-          if (isa<PHINode>(user) || user->mayReadOrWriteMemory() ||
-              !isSafeToSpeculativelyExecute(user))
+          if (ir::isArithmetic(*user) && isSafeToSpeculativelyExecute(user))
+            derived.insert(user);
+          else if (!isa<PHINode>(user) && followsLaterLoop(user))
+            hostUses.push_back(&use);
+          else
             return false;
-          derived.insert(user);
         } else if (!use->getType()->isFloatingPointTy() ||
                    user->getParent() == kernel->loop().getHeader()) {
           return false;
@@ -89,7 +103,25 @@ private:
           consumers[kernel].push_back(&use);
         }
       }
-    return !consumers.empty();
+    return !consumers.empty() || !hostUses.empty();
+  }
+
+  bool followsLaterLoop(Instruction *user) const {
+    return any_of(kernels, [&](const ParallelLoop &each) {
+      return &each != &producer && isOnTheWay(&each.exit()->front(), user);
+    });
+  }
+
+  Value *withStart(Value *result, IRBuilderBase &builder) const {
+    return reduction.combine(builder, reduction.fields().front(),
+                             builder.CreateBitCast(start->getValueOperand(), result->getType()),
+                             result);
+  }
+
+  void repeatFor(ArrayRef<Use *> uses, Value *result, IRBuilderBase &builder) const {
+    DenseMap<Value *, Value *> copies = {{total, builder.CreateBitCast(result, total->getType())}};
+    for (Use *use : uses)
+      use->set(repeat(use->get(), builder, copies));
   }
 
   Value *repeat(Value *value, IRBuilderBase &builder, DenseMap<Value *, Value *> &copies) const {
@@ -101,12 +133,7 @@ private:
     Instruction *copy = instruction->clone();
     for (Use &operand : copy->operands())
       operand = repeat(operand, builder, copies);
-    builder.Insert(copy);
-    if (value != total)
-      return copies[value] = copy;
-    copy->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(copy->getContext(), {}));
-    return copies[value] = reduction.combine(builder, reduction.fields().front(),
-                                             start->getValueOperand(), copy);
+    return copies[value] = builder.Insert(copy);
   }
 
   const ParallelLoop &producer;
@@ -117,6 +144,7 @@ private:
   /// The result, and all that is computed from it outside the loops.
   SmallSetVector<Instruction *, 8> derived;
   SmallMapVector<const ParallelLoop *, SmallVector<Use *>, 2> consumers;
+  SmallVector<Use *, 1> hostUses;
 };
 
 } // namespace
@@ -125,14 +153,14 @@ bool keepResultsOnDevice(Function &region) {
   const ir::Analyses analyses(region);
   SmallVector<ParallelLoop, 4> kernels = ParallelLoop::allIn(analyses.loops);
   erase_if(kernels, [](const ParallelLoop &loop) { return loop.parent().has_value(); });
-  bool anyStays = false;
+  bool saves = false;
   // From the last, since a result that stays no longer needs its first value on the host.
   for (const ParallelLoop &kernel : reverse(kernels))
     for (const ir::LoopReduction &reduction : kernel.reductions())
-      anyStays |= ResultKeeper(kernel, reduction, kernels).run();
-  if (anyStays)
+      saves |= ResultKeeper(kernel, reduction, kernels).run();
+  if (saves)
     ir::removeDeadCode(region);
-  return anyStays;
+  return saves;
 }
 
 } // namespace accord::passes

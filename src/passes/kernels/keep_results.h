@@ -1,6 +1,8 @@
-// Leaves a reduction's result on the device if only later loops need it, so that the host does not
-// have to wait for it. Each of those loops reads it, and repeats the arithmetic that it wants done
-// on it, as in a solver's `alpha = rr / pq`.
+// Spares the GPU from standing idle while the host waits for a reduction's result.
+//
+// If later loops need the result, it stays on the device. Each of them reads it, and repeats the
+// arithmetic that it wants done on it, as in a solver's `alpha = rr / pq`. If the host needs it
+// only after another loop, it reads it there, and so can launch that loop first.
 
 #pragma once
 
@@ -10,7 +12,7 @@ class Function;
 
 namespace accord::passes {
 
-/// The loops must be mapped. Returns whether any result stays.
+/// The loops must be mapped. Returns whether any wait is spared or put off.
 bool keepResultsOnDevice(llvm::Function &region);
 
 } // namespace accord::passes

@@ -2,12 +2,15 @@
 
 #include "image/abi.h"
 #include "ir/calls.h"
+#include "ir/instructions.h"
 #include "ir/markers.h"
+#include "ir/straight_code.h"
 #include "passes/analysis/accesses.h"
 #include "passes/regions/inline_calls.h"
 #include "passes/runtime_calls.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -184,6 +187,29 @@ uint64_t identityOf(Function &kernel, const std::string &signature) {
   return identity;
 }
 
+/// The last place to fetch the launch's results, if another launch comes before it.
+Instruction *findLateUse(CallInst &call, const Layout &layout) {
+  SmallPtrSet<const Value *, 4> results;
+  for (auto [argument, slot] : zip(call.args(), layout.slots))
+    if (slot.isResult)
+      results.insert(argument);
+  if (results.empty() || !call.getType()->isVoidTy())
+    return nullptr;
+  bool passesLaunch = false;
+  const SmallVector<BasicBlock *> blocks = ir::straightBlocksFrom(call.getParent());
+  for (BasicBlock *block : blocks)
+    for (Instruction &next :
+         make_range(block == call.getParent() ? std::next(call.getIterator()) : block->begin(),
+                    block->end())) {
+      if (&next == blocks.back()->getTerminator() ||
+          any_of(next.operand_values(),
+                 [&](Value *each) { return results.contains(getUnderlyingObject(each)); }))
+        return passesLaunch ? &next : nullptr;
+      passesLaunch |= isa<CallInst>(next) && cast<CallInst>(next).getOperandBundle(geometryBundle);
+    }
+  return nullptr;
+}
+
 void emitLaunch(const PendingLaunch &pending, const Layout &layout, Value *region, Value *module,
                 size_t index) {
   using abi::Launch;
@@ -215,7 +241,18 @@ void emitLaunch(const PendingLaunch &pending, const Layout &layout, Value *regio
     launch.set(offsetof(Launch, grid), pending.grid);
     launch.set(offsetof(Launch, bounds), pending.bounds);
   }
-  callRuntime(builder, "accord_launch", builder.getVoidTy(), {region, launch.address()});
+  Instruction *lateUse = findLateUse(call, layout);
+  if (pending.isTaken)
+    ir::replace(*pending.isTaken,
+                builder.CreateIsNotNull(callRuntime(builder, "accord_step", builder.getInt64Ty(),
+                                                    {region, launch.address()})));
+  else
+    callRuntime(builder, lateUse ? "accord_launch_ahead" : "accord_launch", builder.getVoidTy(),
+                {region, launch.address()});
+  if (lateUse) {
+    builder.SetInsertPoint(lateUse);
+    callRuntime(builder, "accord_collect", builder.getVoidTy(), region);
+  }
 
   for (auto [argument, slot] : zip(call.args(), layout.slots))
     if (slot.isResult)
@@ -288,6 +325,8 @@ std::string KernelTable::uniqueName(const image::Kernel &description) {
   if (name.empty() || isDigit(name.front()))
     name.insert(0, "kernel");
   name += "_line" + std::to_string(description.line);
+  if ((description.flags & image::Kernel::Steps) != 0)
+    name += "_steps";
   const unsigned earlier = names[name]++;
   return earlier == 0 ? name : name + "_" + std::to_string(earlier + 1);
 }

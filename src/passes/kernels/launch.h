@@ -31,6 +31,8 @@ struct PendingLaunch {
   /// For a Grid kernel, the addresses of its abi::Grid and its abi::Bounds.
   llvm::Value *grid = nullptr;
   llvm::Value *bounds = nullptr;
+  /// For a Steps kernel, stands for whether the runtime has taken the step.
+  llvm::Instruction *isTaken = nullptr;
 };
 
 /// The kernels of one module.

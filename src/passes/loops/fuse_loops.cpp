@@ -7,8 +7,8 @@
 #include "ir/straight_code.h"
 #include "passes/analysis/affine.h"
 #include "passes/analysis/dependence.h"
+#include "passes/loops/nests.h"
 
-#include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -18,52 +18,6 @@ namespace accord::passes {
 namespace {
 
 using ir::ParallelLoop;
-/// Loops with nothing but arithmetic between them, from the outside in.
-using Nest = SmallVector<ParallelLoop, 3>;
-
-/// The variable that a plain access or a lifetime marker names, if no pointer can lead to it.
-const Value *localMemoryOf(const Instruction &instruction) {
-  const Value *memory = instruction.isLifetimeStartOrEnd()
-                            ? instruction.getOperand(0)
-                            : getLoadStorePointerOperand(&instruction);
-  return isa_and_present<AllocaInst>(memory) && !instruction.isVolatile() &&
-                 !PointerMayBeCaptured(memory, /*ReturnCaptures=*/false)
-             ? memory
-             : nullptr;
-}
-
-/// Its header has only inductions, it has one way round and one way out, and it leaves no value.
-bool isPlain(const ParallelLoop &parallel) {
-  const Loop &loop = parallel.loop();
-  const auto staysInside = [&](const Instruction &instruction) {
-    return all_of(instruction.users(),
-                  [&](const User *user) { return loop.contains(cast<Instruction>(user)); });
-  };
-  return loop.getExitingBlock() == loop.getHeader() && loop.getLoopLatch()->getSingleSuccessor() &&
-         all_of(loop.getHeader()->phis(),
-                [&](PHINode &phi) { return ir::Induction::of(phi, loop).has_value(); }) &&
-         all_of(loop.blocks(), [&](BasicBlock *block) { return all_of(*block, staysInside); });
-}
-
-Nest nestOf(const ParallelLoop &outermost) {
-  for (Nest nest = {outermost};;) {
-    const Loop &outer = nest.back().loop();
-    const std::optional<ParallelLoop> inner = outer.getSubLoops().size() == 1
-                                                  ? ParallelLoop::of(*outer.getSubLoops().front())
-                                                  : std::nullopt;
-    const auto onlyLeadsInwards = [&](BasicBlock *block) {
-      return block == outer.getHeader() || inner->loop().contains(block) ||
-             (block->getSingleSuccessor() && all_of(*block, [](const Instruction &each) {
-                return ir::isArithmetic(each) ||
-                       (each.isLifetimeStartOrEnd() && localMemoryOf(each));
-              }));
-    };
-    if (!inner || !outermost.loop().isLoopInvariant(inner->count()) ||
-        !all_of(outer.blocks(), onlyLeadsInwards))
-      return nest;
-    nest.push_back(*inner);
-  }
-}
 
 /// Of the code between two loops, what must go before the first; the rest will follow the second.
 /// Nothing if some of it can do neither.
@@ -182,28 +136,6 @@ private:
     return size <= mostInstructions;
   }
 
-  /// Whether two formulas, one of each nest, agree in every iteration.
-  bool agree(const SCEV *one, const SCEV *other) {
-    const auto *left = dyn_cast<SCEVAddRecExpr>(one);
-    const auto *right = dyn_cast<SCEVAddRecExpr>(other);
-    if (!left || !right)
-      return one == other;
-    const auto isLevel = [&](const auto &level) {
-      return &std::get<0>(level).loop() == left->getLoop() &&
-             &std::get<1>(level).loop() == right->getLoop();
-    };
-    return any_of(zip(nests[0], nests[1]), isLevel) &&
-           std::ranges::equal(left->operands(), right->operands(),
-                              [&](const SCEV *a, const SCEV *b) { return agree(a, b); });
-  }
-
-  bool areOnePlace(const Access &one, const Access &other) {
-    const Affine::Address a = affine.addressOf(one.pointer);
-    const Affine::Address b = affine.addressOf(other.pointer);
-    return one.constantBytes() && one.bytes == other.bytes && a.base == b.base &&
-           agree(a.offset, b.offset);
-  }
-
   /// Whether the address is another in each iteration, also in those that skip the access.
   bool movesOn(const Access &access, const Nest &nest) {
     const auto *stride = dyn_cast_or_null<SCEVConstant>(
@@ -227,7 +159,7 @@ private:
     bool shareData = false;
     for (const Access &one : earlier)
       for (const Access &other : later) {
-        const bool isOnePlace = areOnePlace(one, other);
+        const bool isOnePlace = areOnePlace(one, other, nests, affine);
         shareData |= isOnePlace;
         if (!one.writes && !other.writes)
           continue;
@@ -256,12 +188,7 @@ private:
 bool fuseWithNext(CallInst *marker, Assumption &assumption, ir::Reporter &reporter) {
   ir::Analyses analyses(*marker->getFunction());
   const ParallelLoop first = *ParallelLoop::of(marker, analyses.loops);
-  BasicBlock *header = ir::straightBlocksFrom(first.exit()).back()->getSingleSuccessor();
-  Loop *next = analyses.loops.getLoopFor(header);
-  const std::optional<ParallelLoop> second =
-      next && next->getHeader() == header && next->getParentLoop() == first.loop().getParentLoop()
-          ? ParallelLoop::of(*next)
-          : std::nullopt;
+  const std::optional<ParallelLoop> second = loopAfter(first, analyses.loops);
   if (!second)
     return false;
   const ir::Location location = ir::locationOf(*second->marker());

@@ -121,6 +121,18 @@ void accord_launch(Region *region, const Launch *launch) {
   within(region, [&](auto &it) { it.launch(*launch); });
 }
 
+void accord_launch_ahead(Region *region, const Launch *launch) {
+  within(region, [&](auto &it) { it.launchAhead(*launch); });
+}
+
+void accord_collect(Region *region) {
+  within(region, [&](auto &it) { it.collect(); });
+}
+
+uint64_t accord_step(Region *region, const Launch *launch) {
+  return within(region, [&](auto &it) { return it.step(*launch) ? 1 : 0; });
+}
+
 void *accord_block_scratch(uint64_t bytes) {
   thread_local runtime::cpu::Scratch scratch;
   // As much as <accord/thread.hpp> lets shared memory ask for.

@@ -71,7 +71,7 @@ int accord_event_record(accord_event **event, accord_queue queue) noexcept {
     if (gpu != nullptr)
       gpu->use([&](Context &context, Lock &) {
         made->queue = &context.queues[number];
-        made->work = ++made->queue->submitted;
+        made->work = context.queues.admit(*made->queue);
         made->mark = context.queues.driver.record(made->queue->stream);
         made->lifetime = context.lifetime;
       });
@@ -113,7 +113,7 @@ int accord_event_hold(accord_event *event, accord_queue queue) noexcept {
       if (needsHost)
         return;
       Queue &later = context.queues[queueFor(queue.number)];
-      ++later.submitted;
+      context.queues.admit(later);
       context.queues.driver.hold(later.stream, event->mark);
     });
     if (needsHost)

@@ -233,7 +233,12 @@ void Binder::translate(Context &context, Queue &queue, std::span<Root> roots, bo
     if (has(root, Root::Written))
       written.push_back(touchedIn(place.host, root).moved(place.mapping->offset));
   });
-  forEachRoot([&](Root &root, const Place &) {
+  forEachRoot([&](Root &root, const Place &place) {
+    const Address pointer = addressOf(root.device);
+    if (place.home != Home::Untouched)
+      arrays.emplace_back(pointer, place.home == Home::Device
+                                       ? findInPools(context.queues, pointer).value_or(Range())
+                                       : place.host.moved(pointer - addressOf(root.host)));
     if (root.host != nullptr && !touchesMemory(root) && !has(root, Root::OnDevice))
       root.device = moveWithNeighbours(context, roots, addressOf(root.host));
   });
@@ -249,6 +254,14 @@ void Binder::shareCopy(Root &root) {
   root.device = pointerTo(addressOf(root.host) + copy->offset);
   if (has(root, Root::Written))
     copies.markWritten(*copy, copy->need.host);
+}
+
+Range Binder::arrayOf(Address root) const {
+  std::optional<Range> found;
+  for (const auto &[pointer, array] : arrays)
+    if (pointer == root)
+      found = found.value_or(array) == array ? array : Range();
+  return found.value_or(Range());
 }
 
 bool Binder::mayWrite(Range host) const {
@@ -288,6 +301,7 @@ bool Binder::mayReachHostMemory() const {
 void Binder::release(Context &context, Queue &queue) {
   copies.copyOut(context.queues, context.data, queue);
   written.clear();
+  arrays.clear();
   writtenOnHost.clear();
   usesProgramsMemory = false;
   writesAnywhere = false;

@@ -28,6 +28,8 @@ public:
   bool bindInPlace(Context &context, Queue &queue, std::span<abi::Root> roots);
   /// Whether a kernel may change the device's copy of these bytes.
   [[nodiscard]] bool mayWrite(Range host) const;
+  /// The device memory that a root with this device address may use; empty if that is not known.
+  [[nodiscard]] Range arrayOf(Address root) const;
   /// Before each launch: forgets the present data that it may change.
   void forgetWritten(Context &context, const Queue &queue) const;
   void release(Context &context, Queue &queue);
@@ -70,6 +72,7 @@ private:
   std::vector<Range> writtenOnHost;
   /// Device addresses.
   std::vector<Range> written;
+  std::vector<std::pair<Address, Range>> arrays;
   bool writesAnywhere = false;
   /// Memory that is not the pool's may be managed or page-locked, so that the host can read it.
   bool usesProgramsMemory = false;

@@ -62,7 +62,7 @@ bool Context::runsBackwards(const Kernel &kernel, const abi::Launch &launch, Usa
   return isBackwards;
 }
 
-void Context::launch(const abi::Launch &launch, Usage usage, Queue &queue, Lock &lock) {
+void Context::launch(const abi::Launch &launch, Usage usage, Queue &queue) {
   const CompiledFile &file = CompiledFile::of(*launch.module);
   if ((file.kernel(launch.kernel).flags & Kernel::Grid) != 0) {
     launchGrid(file, launch, queue);
@@ -118,8 +118,6 @@ void Context::launch(const abi::Launch &launch, Usage usage, Queue &queue, Lock 
     queues.downloadNow(queue, result.begin, shown, {result.size()}, "(results)");
   if (block != 0)
     queues.release(block, &queue, scratchName);
-  if (!result.empty())
-    wait(queue, lock);
 }
 
 void Context::launchGrid(const CompiledFile &file, const abi::Launch &launch, Queue &queue) {

@@ -6,6 +6,7 @@
 #include "runtime/gpu/loader.h"
 #include "runtime/gpu/queues.h"
 #include "runtime/gpu/services.h"
+#include "runtime/gpu/stepper.h"
 
 #include <memory>
 #include <optional>
@@ -17,7 +18,8 @@ namespace accord::runtime {
 class Context {
 public:
   Context(Driver &driver, const Device &device)
-      : queues(driver, device), data(queues), services(queues, data), loader(driver, device) {}
+      : queues(driver, device), data(queues), services(queues, data), loader(driver, device),
+        stepper(queues, loader) {}
 
   /// A wait that the program asked for, so kernels' output appears.
   void wait(Queue &queue, Lock &lock);
@@ -29,7 +31,8 @@ public:
     bool hasResultOnHost = false;
     uint64_t bytesInReach = 0;
   };
-  void launch(const abi::Launch &launch, Usage usage, Queue &queue, Lock &lock);
+  /// Its results arrive by the next wait.
+  void launch(const abi::Launch &launch, Usage usage, Queue &queue);
   /// The first of the queue's `ticketCount` counters, which are zero between kernels.
   Address ticket(Queue &queue);
   static constexpr unsigned ticketCount = 1024;
@@ -37,6 +40,8 @@ public:
   Queues queues;
   DeviceData data;
   Services services;
+  Loader loader;
+  Stepper stepper;
   /// The names of the pointers that have had their warning for not being attached.
   std::set<const char *> doubtedPointers;
   /// What the program holds of this context learns from this that it has been shut down.
@@ -51,7 +56,6 @@ private:
   void run(const image::Kernel &kernel, void *function, const Geometry &geometry,
            const abi::Launch &launch, std::optional<uint64_t> direction, Queue &queue);
 
-  Loader loader;
   std::array<Address, Queues::count> tickets{};
   size_t declarationsSeen = 0;
   /// Where the last kernel that filled the GPU's cache ended.

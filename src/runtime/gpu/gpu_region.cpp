@@ -189,16 +189,57 @@ Address GpuRegion::temporary(uint64_t bytes, const void *initial, const char *na
   });
 }
 
+void GpuRegion::start(Context &context, const abi::Launch &launch) {
+  Queue &own = context.queues[queue];
+  const std::unique_ptr<Comparison> comparison =
+      isCompared(launch) ? std::make_unique<Comparison>(context, own, binder.copies, launch)
+                         : nullptr;
+  binder.forgetWritten(context, own);
+  context.launch(launch, {binder.copies.hasShared(), binder.bytesInReach}, own);
+  if (comparison == nullptr)
+    return;
+  if (launch.resultBytes != 0)
+    context.queues.wait(own);
+  comparison->check();
+}
+
 void GpuRegion::launch(const abi::Launch &launch) {
   device.use([&](Context &context, Lock &lock) {
+    start(context, launch);
+    if (launch.resultBytes != 0)
+      context.wait(context.queues[queue], lock);
+  });
+}
+
+void GpuRegion::launchAhead(const abi::Launch &launch) {
+  device.use([&](Context &context, Lock &) {
+    start(context, launch);
+    resultsDue = context.queues[queue].submitted;
+  });
+}
+
+void GpuRegion::collect() {
+  device.use([&](Context &context, Lock &lock) {
+    context.queues.waitThrough(context.queues[queue], resultsDue, lock);
+    context.services.collect(context.queues[queue]);
+  });
+}
+
+bool GpuRegion::step(const abi::Launch &launch) {
+  if (queue != syncQueue || events::anyoneListens())
+    return false;
+  return device.use([&](Context &context, Lock &) {
     Queue &own = context.queues[queue];
-    const std::unique_ptr<Comparison> comparison =
-        isCompared(launch) ? std::make_unique<Comparison>(context, own, binder.copies, launch)
-                           : nullptr;
+    const std::span<const abi::Field> fields = fieldsOf(launch.arguments);
+    std::array<Range, abi::Step::mostFields> arrays{};
+    const std::span found(arrays.data(), fields.size());
+    std::ranges::transform(fields, found.begin(), [&](const abi::Field &field) {
+      return binder.arrayOf(addressOf(field.memory));
+    });
+    if (own.isExposed || binder.mayReachHostMemory() || std::ranges::any_of(found, &Range::empty))
+      return false;
     binder.forgetWritten(context, own);
-    context.launch(launch, {binder.copies.hasShared(), binder.bytesInReach}, own, lock);
-    if (comparison != nullptr)
-      comparison->check();
+    return context.stepper.take(launch, found, own);
   });
 }
 

@@ -23,6 +23,9 @@ public:
   bool bind(std::span<abi::Root> roots, bool wanted) override;
   Address temporary(uint64_t bytes, const void *initial, const char *name) override;
   void launch(const abi::Launch &launch) override;
+  void launchAhead(const abi::Launch &launch) override;
+  void collect() override;
+  bool step(const abi::Launch &launch) override;
   uint64_t extent(Address memory) override;
   Device *leave(bool mayRun) override;
 
@@ -32,6 +35,7 @@ private:
     const char *name;
   };
 
+  void start(Context &context, const abi::Launch &launch);
   void skipIdleCopies();
   void noteDoomedWrites();
   uint64_t readValue(Context &context, Range host, uint64_t flags);
@@ -48,6 +52,8 @@ private:
   bool isCompute = false;
   bool hasWrittenValue = false;
   uint64_t threadChangesAtStart = 0;
+  /// The work on its queue that has the last of the results.
+  uint64_t resultsDue = 0;
   Scope scope;
   Binder binder;
   std::vector<Temporary> temporaries;

@@ -18,13 +18,13 @@ public:
   /// The launch's kernel, or the variant of it that suits the number of iterations.
   std::pair<const image::Kernel *, Function> choose(const CompiledFile &file,
                                                     const abi::Launch &launch);
+  const Function &function(const CompiledFile &file, uint64_t kernel);
 
 private:
   uint64_t choiceFor(const CompiledFile &file, const abi::Launch &launch);
   /// It has no handle if the user has no module for the kernel, and the program's is not loaded
   /// yet.
   Function &known(const CompiledFile &file, uint64_t kernel);
-  const Function &function(const CompiledFile &file, uint64_t kernel);
   Function loadFromRepository(const image::Kernel &kernel);
   Function loadFromImage(const CompiledFile &file, uint64_t index);
   Function load(const image::Kernel &kernel, const image::Code &code, std::string_view module,

@@ -21,11 +21,12 @@ Pool::Source sourceOf(Driver &driver, Space space) {
 
 /// A kernel that crashes sets no flag, and a long one gains nothing, so the driver has the last
 /// word.
-bool awaitFlag(uint32_t &flag) {
+bool awaitFlag(uint32_t &flag,
+               std::chrono::microseconds patience = std::chrono::microseconds(200)) {
   using namespace std::chrono;
   if (events::anyoneListens())
     return false;
-  const auto limit = steady_clock::now() + microseconds(200);
+  const auto limit = steady_clock::now() + patience;
   while (std::atomic_ref(flag).load(std::memory_order_acquire) == 0)
     if (steady_clock::now() > limit)
       return false;
@@ -74,6 +75,19 @@ Event Queues::describe(Event event, const Queue &queue) const {
   event.queue = queue.number;
   event.device = device.label.c_str();
   return event;
+}
+
+void Queues::flush() {
+  resume();
+  driver.flush();
+}
+
+uint64_t Queues::admit(Queue &queue) {
+  resume();
+  if (Queue &synchronous = queues.front();
+      &queue != &synchronous && synchronous.completed < lastRewrite)
+    wait(synchronous);
+  return ++queue.submitted;
 }
 
 void Queues::noteLaunch(Queue &queue, const image::Kernel &kernel) {
@@ -130,14 +144,14 @@ bool Queues::awaitSignal(const Queue &queue) {
 }
 
 void Queues::completeAtFlag(Queue &queue, uint32_t &flag) {
-  driver.flush();
+  flush();
   if (!queue.isExposed && awaitFlag(flag))
     complete(queue, queue.submitted);
 }
 
 void Queues::wait(Queue &queue, Lock *lock) {
   const uint64_t through = queue.submitted;
-  driver.flush();
+  flush();
   if ((queue.isBusy() || queue.isExposed) && !awaitSignal(queue)) {
     Stream stream = queue.stream;
     const Event event = describe({.kind = Event::Wait}, queue);
@@ -150,7 +164,23 @@ void Queues::wait(Queue &queue, Lock *lock) {
   complete(queue, through);
 }
 
+void Queues::waitThrough(Queue &queue, uint64_t through, Lock &lock) {
+  flush();
+  if (queue.completed < through && queue.signalledWork == through && !queue.isExposed) {
+    // The driver would wait for the later work too, so the flag is watched for longer.
+    uint32_t &flag = *queue.signal;
+    lock.unlock();
+    const bool hasCome = awaitFlag(flag, std::chrono::milliseconds(2));
+    lock.lock();
+    if (hasCome)
+      complete(queue, through);
+  }
+  if (queue.completed < through)
+    wait(queue, &lock);
+}
+
 bool Queues::isIdle(Queue &queue) {
+  resume();
   if ((queue.isBusy() || queue.isExposed) && !driver.isIdle(queue.stream))
     return false;
   complete(queue, queue.submitted);
@@ -163,7 +193,7 @@ void Queues::order(Queue &later, uint64_t mask) {
     if (!earlier.deliveries.empty()) {
       wait(earlier);
     } else if (earlier.isBusy() || earlier.isExposed) {
-      ++later.submitted;
+      admit(later);
       driver.order(later.stream, earlier.stream);
     }
   });

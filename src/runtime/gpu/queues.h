@@ -68,9 +68,18 @@ public:
   }
   static uint64_t maskOf(QueueNumber number);
 
+  /// Launches the work that was put off.
+  void resume() {
+    if (putOff)
+      std::exchange(putOff, nullptr)();
+  }
+  /// Sends the device all that is held back, here or in the driver.
+  void flush();
+  /// Counts work that is about to go on the queue's stream, and returns its number.
+  uint64_t admit(Queue &queue);
   /// Runs `work`, which puts something on the queue's stream.
   void submit(Queue &queue, Event event, const auto &work) {
-    ++queue.submitted;
+    admit(queue);
     events::trace(describe(event, queue), [&] {
       work();
       if (events::anyoneListens() && events::areTimed())
@@ -83,6 +92,8 @@ public:
 
   /// Waits and delivers. If it is given the device's lock, other threads have that meanwhile.
   void wait(Queue &queue, Lock *lock = nullptr);
+  /// Waits for the first `through` pieces of work, and if it can tell them apart, for no more.
+  void waitThrough(Queue &queue, uint64_t through, Lock &lock);
   bool isIdle(Queue &queue);
   /// A flag for the queue's next work to set as it ends; null if that could not be seen.
   uint32_t *expectSignal(Queue &queue);
@@ -116,6 +127,10 @@ public:
   const Device &device;
   Pool memory;
   Pool staging;
+  /// Work that the synchronous queue has counted, and that must be launched before any other.
+  std::function<void()> putOff;
+  /// Its last work that writes back cells which the program does not write, and another queue may.
+  uint64_t lastRewrite = 0;
 
 private:
   Event describe(Event event, const Queue &queue) const;

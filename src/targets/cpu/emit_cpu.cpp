@@ -53,16 +53,53 @@ void lowerServices(Function &function) {
   }
 }
 
-bool hasProcessorNamed(const Function &kernel) {
-  return kernel.getFnAttribute("target-cpu").getValueAsString() != "x86-64";
+/// A kernel's code for processors with vectors.
+struct Version {
+  VectorWidth width;
+  /// Null for the one that the user named.
+  const char *processor;
+  LaneVersion lanes{};
+};
+
+SmallVector<Version, 2> chooseVersions(Function &kernel, bool isGrid) {
+  // Each version costs compile time, and a long kernel is seldom limited by its vectors.
+  constexpr unsigned longestWide = 1000;
+  const auto has = [&](StringRef feature) {
+    return kernel.getFnAttribute("target-features").getValueAsString().contains(feature);
+  };
+  const bool isFallback = kernel.hasFnAttribute(ir::fallbackAttribute);
+  // Processors with VBMI2 are the first that keep their speed on wide vectors.
+  if (kernel.getFnAttribute("target-cpu").getValueAsString() != "x86-64") {
+    if (!has("+avx2"))
+      return {};
+    return {{has("+avx512vbmi2") && !isGrid ? VectorWidth::Wide : VectorWidth::Narrow, nullptr}};
+  }
+  // Cutting multiplies a grid's loops, so its versions that seldom run get less of LLVM's time.
+  if (isGrid && isFallback)
+    return {};
+  SmallVector<Version, 2> versions = {{VectorWidth::Narrow, "x86-64-v3"}};
+  if (!isGrid && !isFallback && kernel.getInstructionCount() <= longestWide &&
+      !ir::markersIn(kernel, ir::Marker::Loop).empty())
+    versions.push_back({VectorWidth::Wide, "x86-64-v4"});
+  return versions;
 }
 
-Function *createVersionFor(Function &kernel, StringRef processor) {
-  ValueToValueMapTy copies;
-  Function *version = CloneFunction(&kernel, copies);
-  version->setName(kernel.getName() + "." + processor);
-  version->addFnAttr("target-cpu", processor);
-  return version;
+Function &createVersion(Function &kernel, const Version &version) {
+  Function *function = &kernel;
+  if (version.processor) {
+    ValueToValueMapTy copies;
+    function = CloneFunction(&kernel, copies);
+    function->addFnAttr("target-cpu", version.processor);
+  }
+  if (version.width == VectorWidth::Narrow)
+    return *function;
+  for (const char *attribute : {"prefer-vector-width", "min-legal-vector-width"})
+    function->addFnAttr(attribute, "512");
+  // Such instructions are no faster than their elements one by one, and slow to start.
+  function->addFnAttr("target-features",
+                      kernel.getFnAttribute("target-features").getValueAsString().str() +
+                          ",+prefer-no-gather,+prefer-no-scatter");
+  return *function;
 }
 
 /// The functions of an abi::CpuKernel, some of them null.
@@ -70,17 +107,20 @@ std::array<Function *, 4> emitKernel(ir::Kernel &kernel, const ir::Options &opti
   using image::Kernel;
   Function &run = *kernel.function;
   uint32_t &flags = kernel.description.flags;
+  if ((flags & Kernel::Steps) != 0) {
+    std::exchange(kernel.function, nullptr)->eraseFromParent();
+    return {};
+  }
   const bool isGrid = (flags & Kernel::Grid) != 0;
   const bool isFallback = run.hasFnAttribute(ir::fallbackAttribute);
-  const bool hasAvx2 = run.getFnAttribute("target-features").getValueAsString().contains("+avx2");
-  // Cutting multiplies a grid's loops, so its versions that seldom run get less of LLVM's time.
-  const bool getsAvx2 =
-      options.optimizeDevice && !hasProcessorNamed(run) && !(isGrid && isFallback);
+  SmallVector<Version, 2> versions;
+  if (options.optimizeDevice)
+    versions = chooseVersions(run, isGrid);
 
   Function *finish = (flags & Kernel::Reduces) != 0 ? createFinish(run) : nullptr;
-  const bool wantsLanes = options.optimizeDevice && (hasAvx2 || getsAvx2) && !isFallback &&
-                          (flags & Kernel::Transposes) == 0;
-  const LaneVersion lanes = wantsLanes ? createLaneVersion(run) : LaneVersion();
+  if (!isFallback && (flags & Kernel::Transposes) == 0)
+    for (Version &version : versions)
+      version.lanes = createLaneVersion(run, version.width);
   restoreLoopOrder(run);
   schedule(run);
   ir::specializeFor(run, abi::DeviceType::Host);
@@ -94,28 +134,33 @@ std::array<Function *, 4> emitKernel(ir::Kernel &kernel, const ir::Options &opti
     if (function)
       lowerPrivateMemory(*function);
 
-  Function *wide = getsAvx2 ? createVersionFor(run, "x86-64-v3") : nullptr;
-  if (isGrid && wide)
-    run.addFnAttr(Attribute::MinSize);
-  if (options.optimizeDevice && !isGrid) {
-    if (!isFallback && !lanes.function)
-      runInPieces(wide ? *wide : run);
-    for (Function *version : {&run, wide})
-      if (version)
-        widenIndices(*version);
-  }
-  if (wide || hasAvx2)
-    offerVectorMaths(wide ? *wide : run);
-  if (lanes.function) {
-    lanes.callFrom(wide ? *wide : run);
-    flags |= Kernel::InLanes;
+  std::array<Function *, 4> functions = {&run, nullptr, nullptr, finish};
+  for (auto [index, version] : enumerate(versions)) {
+    Function &function = createVersion(run, version);
+    if (!isGrid && !isFallback && !version.lanes.function)
+      runInPieces(function);
+    if (version.processor) {
+      function.setName(run.getName() + "." + version.processor);
+      functions.at(index + 1) = &function;
+    }
+    if (!isGrid)
+      widenIndices(function);
+    offerVectorMaths(function, version.width);
+    if (version.lanes.function) {
+      version.lanes.callFrom(function);
+      flags |= Kernel::InLanes;
+    }
   }
   if (!options.optimizeDevice) {
     run.addFnAttr(Attribute::NoInline);
     run.addFnAttr(Attribute::OptimizeNone);
+  } else if (isGrid && functions[1]) {
+    run.addFnAttr(Attribute::MinSize);
+  } else if (!isGrid && (versions.empty() || functions[1])) {
+    widenIndices(run);
   }
   flags |= Kernel::HasCpuCode;
-  return {&run, wide, nullptr, finish};
+  return functions;
 }
 
 } // namespace

@@ -27,7 +27,7 @@ namespace {
 using ir::ParallelLoop;
 using ir::Role;
 
-constexpr unsigned mostLanes = 32;
+constexpr unsigned mostLanes = 64;
 
 /// LLVM unrolls short inner loops whole, and then vectorises the loop around them by itself.
 bool hasLongInnerLoop(const Loop &loop, ScalarEvolution &evolution, uint64_t repeats = 1) {
@@ -189,8 +189,9 @@ bool rowsShareReads(const LaneShapes &shapes) {
 }
 
 /// Several vectors hide each other's delays, while the innermost loops' values fit in registers.
-unsigned chooseLanes(const LaneShapes &shapes) {
-  constexpr uint64_t registerBytes = 14 * 32;
+unsigned chooseLanes(const LaneShapes &shapes, VectorWidth width) {
+  const auto vectorBytes = static_cast<uint64_t>(width);
+  const uint64_t registerBytes = (width == VectorWidth::Wide ? 30 : 14) * vectorBytes;
   uint64_t mostBytes = 1;
   for (const Loop *loop : shapes.loops.getLoopsInPreorder()) {
     if (!loop->isInnermost())
@@ -209,7 +210,8 @@ unsigned chooseLanes(const LaneShapes &shapes) {
     // As much again for what is being computed, and a mask.
     mostBytes = std::max(mostBytes, (2 * bytes) + 4);
   }
-  return std::clamp<uint64_t>(std::bit_floor(registerBytes / mostBytes), 8, mostLanes);
+  return std::clamp<uint64_t>(std::bit_floor(registerBytes / mostBytes),
+                              vectorBytes / sizeof(float), vectorBytes);
 }
 
 /// Returns a header for one strip of the chunk, and leaves `builder` in a loop over them.
@@ -236,7 +238,7 @@ Value *repeatForEachStrip(IRBuilderBase &builder, Chunk chunk, unsigned lanes) {
 
 } // namespace
 
-LaneVersion createLaneVersion(Function &kernel) {
+LaneVersion createLaneVersion(Function &kernel, VectorWidth width) {
   if (!mayGain(kernel))
     return {};
   ValueToValueMapTy copies;
@@ -250,11 +252,10 @@ LaneVersion createLaneVersion(Function &kernel) {
   if (const LaneShapes shapes(one.copy, *one.lane); one.canWiden(shapes) &&
                                                     gains(shapes, one.hadParallelInnerLoop) &&
                                                     (!wasInnermost || rowsShareReads(shapes))) {
-    version = {&one.copy, chooseLanes(shapes), !one.reduces() && rowsShareReads(shapes)};
-    widen(shapes, version.lanes);
+    version = {&one.copy, chooseLanes(shapes, width), !one.reduces() && rowsShareReads(shapes)};
+    widen(shapes, version.lanes, width);
     one.lanes->replaceAllUsesWith(ConstantInt::get(one.lanes->getType(), version.lanes));
     one.lanes->eraseFromParent();
-    one.copy.setName(kernel.getName() + ".lanes");
   } else {
     one.copy.eraseFromParent();
   }
@@ -263,16 +264,20 @@ LaneVersion createLaneVersion(Function &kernel) {
 }
 
 void LaneVersion::callFrom(Function &kernel) const {
-  for (const char *attribute : {"target-cpu", "target-features"})
-    function->addFnAttr(kernel.getFnAttribute(attribute));
+  for (const char *attribute :
+       {"target-cpu", "target-features", "prefer-vector-width", "min-legal-vector-width"})
+    if (kernel.hasFnAttribute(attribute))
+      function->addFnAttr(kernel.getFnAttribute(attribute));
   function->addFnAttr(Attribute::NoInline);
+  function->setName(kernel.getName() + ".lanes");
 
   IRBuilder<> builder(kernel.getContext());
   builder.SetInsertPointPastAllocas(&kernel);
   const auto [first, end] = chunkAlong(builder, Role::Axis0);
-  Instruction *handOver = SplitBlockAndInsertIfThen(
-      builder.CreateICmpUGT(builder.CreateSub(end, first), builder.getInt64(lanes / 4)),
-      builder.GetInsertPoint(), /*Unreachable=*/true);
+  Instruction *handOver =
+      SplitBlockAndInsertIfThen(builder.CreateICmpUGT(builder.CreateSub(end, first),
+                                                      builder.getInt64(std::min(lanes / 4, 8U))),
+                                builder.GetInsertPoint(), /*Unreachable=*/true);
   builder.SetInsertPoint(handOver);
   if (DISubprogram *scope = kernel.getSubprogram())
     builder.SetCurrentDebugLocation(DILocation::get(kernel.getContext(), 0, 0, scope));

@@ -7,7 +7,7 @@
 
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include "targets/cpu/vectorize.h"
 
 namespace accord::targets::cpu {
 
@@ -22,7 +22,7 @@ struct LaneVersion {
   void callFrom(llvm::Function &kernel) const;
 };
 
-/// `kernel` is not scheduled yet, and is not changed. Its version needs AVX2.
-LaneVersion createLaneVersion(llvm::Function &kernel);
+/// `kernel` is not scheduled yet, and is not changed.
+LaneVersion createLaneVersion(llvm::Function &kernel, VectorWidth width);
 
 } // namespace accord::targets::cpu

@@ -78,7 +78,12 @@ Function *createFinish(Function &kernel) {
     Instruction *next = &*builder.GetInsertPoint();
     for (auto [reduction, offset] : zip(reductions, offsets))
       reduction.emitFold(reduction.target(), IRBuilder<>(next).CreatePtrAdd(record, offset), next);
-    IRBuilder<>(enter).CreateRetVoid();
+    builder.SetInsertPoint(enter);
+    for (const ir::LoopReduction &reduction : reductions)
+      if (reduction.mirror())
+        builder.CreateStore(builder.CreateLoad(reduction.scalarType(), reduction.target()),
+                            reduction.mirror());
+    builder.CreateRetVoid();
     enter->eraseFromParent();
   });
   removeUnreachableBlocks(*finish);

@@ -1,5 +1,6 @@
 #include "targets/cpu/vectorize.h"
 
+#include "ir/instructions.h"
 #include "ir/markers.h"
 #include "ir/maths.h"
 
@@ -118,11 +119,13 @@ bool isInLibmvec(StringRef name) {
   return is_contained({"cos", "exp", "log", "pow", "sin"}, name);
 }
 
-unsigned lanesOf(const CallInst &call) { return call.getType()->isFloatTy() ? 8 : 4; }
+unsigned lanesOf(const CallInst &call, VectorWidth width) {
+  return static_cast<unsigned>(width) * 8 / call.getType()->getScalarSizeInBits();
+}
 
 /// The part of a vector function's name that describes its arguments.
-std::string shapeOf(const CallInst &call) {
-  return "N" + std::to_string(lanesOf(call)) + std::string(call.arg_size(), 'v') + "_";
+std::string shapeOf(const CallInst &call, VectorWidth width) {
+  return "N" + std::to_string(lanesOf(call, width)) + std::string(call.arg_size(), 'v') + "_";
 }
 
 } // namespace
@@ -158,14 +161,15 @@ bool hasVectorMaths(const CallInst &call) {
   return name && isInLibmvec(*name);
 }
 
-Function &declareVectorMaths(CallInst &call) {
+Function &declareVectorMaths(CallInst &call, VectorWidth width) {
   Module &module = *call.getModule();
-  const std::string symbol = "_ZGVd" + shapeOf(call) +
+  const std::string symbol = (width == VectorWidth::Wide ? "_ZGVe" : "_ZGVd") +
+                             shapeOf(call, width) +
                              ir::mathsFunctionOf(*call.getCalledFunction())->str() +
                              (call.getType()->isFloatTy() ? "f" : "");
   if (Function *known = module.getFunction(symbol))
     return *known;
-  Type *vector = FixedVectorType::get(call.getType(), lanesOf(call));
+  Type *vector = FixedVectorType::get(call.getType(), lanesOf(call, width));
   Function *wide = Function::Create(
       FunctionType::get(vector, SmallVector<Type *>(call.arg_size(), vector), /*isVarArg=*/false),
       GlobalValue::ExternalLinkage, symbol, module);
@@ -176,13 +180,18 @@ Function &declareVectorMaths(CallInst &call) {
   return *wide;
 }
 
-void offerVectorMaths(Function &kernel) {
-  for (Instruction &instruction : instructions(kernel))
-    if (auto *call = dyn_cast<CallInst>(&instruction); call && hasVectorMaths(*call))
-      VFABI::setVectorVariantNames(call, (Twine("_ZGV_LLVM_") + shapeOf(*call) +
-                                          call->getCalledFunction()->getName() + "(" +
-                                          declareVectorMaths(*call).getName() + ")")
-                                             .str());
+void offerVectorMaths(Function &kernel, VectorWidth width) {
+  for (CallInst *call :
+       ir::allOf<CallInst>(kernel, [](CallInst *each) { return hasVectorMaths(*each); })) {
+    SmallVector<std::string, 2> variants;
+    for (const VectorWidth each : {VectorWidth::Narrow, VectorWidth::Wide})
+      if (each <= width)
+        variants.push_back((Twine("_ZGV_LLVM_") + shapeOf(*call, each) +
+                            call->getCalledFunction()->getName() + "(" +
+                            declareVectorMaths(*call, each).getName() + ")")
+                               .str());
+    VFABI::setVectorVariantNames(call, variants);
+  }
 }
 
 } // namespace accord::targets::cpu

@@ -1,7 +1,6 @@
 #include "targets/cpu/widen.h"
 
 #include "ir/optimize.h"
-#include "targets/cpu/vectorize.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -32,8 +31,8 @@ bool hasVectorForm(const CallInst &call) {
 
 class Widener {
 public:
-  Widener(const LaneShapes &shapes, unsigned lanes)
-      : shapes(shapes), lanes(lanes), builder(shapes.function.getContext()) {}
+  Widener(const LaneShapes &shapes, unsigned lanes, VectorWidth registers)
+      : shapes(shapes), lanes(lanes), registers(registers), builder(shapes.function.getContext()) {}
 
   void run() {
     SmallVector<Instruction *> originals;
@@ -157,8 +156,9 @@ private:
   /// each turn of an inner loop, so the wide one is hidden from it behind a fence.
   Value *maskFor(Type *element) {
     auto *source = dyn_cast<Instruction>(mask);
-    if (!source || shapes.loops.getLoopDepth(source->getParent()) >=
-                       shapes.loops.getLoopDepth(builder.GetInsertBlock()))
+    if (!source || registers == VectorWidth::Wide ||
+        shapes.loops.getLoopDepth(source->getParent()) >=
+            shapes.loops.getLoopDepth(builder.GetInsertBlock()))
       return mask;
     const bool isLong = source->getDataLayout().getTypeSizeInBits(element) == 64;
     Type *floats = vectorOf(isLong ? builder.getDoubleTy() : builder.getFloatTy());
@@ -211,7 +211,7 @@ private:
 
   /// The library takes a register at a time, and is slow over rubbish such as a masked lane's.
   Value *callVectorMaths(CallInst &call) {
-    Function &function = declareVectorMaths(call);
+    Function &function = declareVectorMaths(call, registers);
     const unsigned width = cast<FixedVectorType>(function.getReturnType())->getNumElements();
     const SmallVector<Value *> arguments = map_to_vector<6>(call.args(), [&](Value *argument) {
       return builder.CreateSelect(mask, vectorOf(argument),
@@ -255,6 +255,7 @@ private:
 
   const LaneShapes &shapes;
   unsigned lanes;
+  VectorWidth registers;
   IRBuilder<> builder;
   DenseMap<const Value *, Value *> vectors;
   /// The lanes that run each block, those that go on from the fork that ends it, and those at hand.
@@ -294,8 +295,8 @@ bool goesLaneByLane(const Instruction &instruction, const LaneShapes &shapes) {
          (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)));
 }
 
-void widen(const LaneShapes &shapes, unsigned lanes) {
-  Widener(shapes, lanes).run();
+void widen(const LaneShapes &shapes, unsigned lanes, VectorWidth width) {
+  Widener(shapes, lanes, width).run();
   ir::removeDeadCode(shapes.function);
 }
 

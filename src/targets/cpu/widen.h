@@ -7,6 +7,7 @@
 #pragma once
 
 #include "targets/cpu/lane_shapes.h"
+#include "targets/cpu/vectorize.h"
 
 namespace accord::targets::cpu {
 
@@ -16,6 +17,6 @@ bool canWiden(const llvm::Instruction &instruction, const LaneShapes &shapes);
 bool goesLaneByLane(const llvm::Instruction &instruction, const LaneShapes &shapes);
 
 /// `lanes` is a power of two. Afterwards `shapes` is out of date.
-void widen(const LaneShapes &shapes, unsigned lanes);
+void widen(const LaneShapes &shapes, unsigned lanes, VectorWidth width);
 
 } // namespace accord::targets::cpu

@@ -26,7 +26,7 @@ void keepInBlock(const Tally &tally, uint64_t bytes, Instruction *start, Instruc
       createBlockArray(*start->getModule(), tally.type, rounds * abi::maxBlockThreads * copies);
   IRBuilder<> builder(start);
   Value *thread = builder.CreateZExt(
-      callLibrary(builder, "accord_thread_in_block", builder.getInt32Ty(), builder.getInt32(0)),
+      callNamed(builder, "accord_thread_in_block", builder.getInt32Ty(), builder.getInt32(0)),
       builder.getInt64Ty());
   const auto forOwnShare = [&](uint64_t count) {
     Value *round = ir::emitLoop(builder, builder.getInt64(count));
@@ -43,14 +43,14 @@ void keepInBlock(const Tally &tally, uint64_t bytes, Instruction *start, Instruc
   builder.CreateStore(Constant::getNullValue(tally.type),
                       builder.CreateInBoundsGEP(tally.type, memory, cleared));
   builder.SetInsertPoint(start);
-  callLibrary(builder, "accord_block_barrier", builder.getVoidTy());
+  callNamed(builder, "accord_block_barrier", builder.getVoidTy());
 
   tally.redirect(kept, [&](IRBuilderBase &at, Value *index, Value *amount) {
     tally.emitAtomicAddition(at, copyOf(at, index, thread), amount);
   });
 
   builder.SetInsertPoint(end);
-  callLibrary(builder, "accord_block_barrier", builder.getVoidTy());
+  callNamed(builder, "accord_block_barrier", builder.getVoidTy());
   Value *index = forOwnShare(rounds);
   Value *total = Constant::getNullValue(tally.type);
   for (uint64_t copy = 0; copy < copies; ++copy)

@@ -25,7 +25,7 @@ bool hasEffect(const Instruction &instruction) {
 
 Value *threadAlong(IRBuilderBase &builder, unsigned axis) {
   return builder.CreateZExt(
-      callLibrary(builder, "accord_thread_in_block", builder.getInt32Ty(), builder.getInt32(axis)),
+      callNamed(builder, "accord_thread_in_block", builder.getInt32Ty(), builder.getInt32(axis)),
       builder.getInt64Ty());
 }
 
@@ -53,7 +53,7 @@ void shareAmongRows(const ParallelLoop &loop) {
                         partOf(parts.back(), type, row));
   }
   // A column past the last has left already, and a barrier does not wait for threads that have.
-  callLibrary(builder, "accord_block_barrier", builder.getVoidTy());
+  callNamed(builder, "accord_block_barrier", builder.getVoidTy());
   Instruction *leave =
       SplitBlockAndInsertIfThen(builder.CreateIsNotNull(row), after, /*Unreachable=*/true);
   ReplaceInstWithInst(leave, ReturnInst::Create(after->getContext()));
@@ -93,7 +93,7 @@ void scheduleColumns(Function &kernel) {
   ir::withLoopOf(markers.back(), [](const ParallelLoop &loop) {
     IRBuilder<> builder(loop.beforeLoop());
     Type *word = builder.getInt64Ty();
-    loop.runOneIteration(callLibrary(builder, "accord_first_of_thread", word, builder.getInt32(0)),
+    loop.runOneIteration(callNamed(builder, "accord_first_of_thread", word, builder.getInt32(0)),
                          ir::loadHeader(builder, word, offsetof(abi::Header, end)));
   });
   for (CallInst *marker : markers)

@@ -174,7 +174,7 @@ std::unique_ptr<Module> buildDeviceModule(std::vector<ir::Kernel> &kernels,
     function.setName(kernels[index].description.name);
     size_t previous = index;
     if (options.ptx && options.optimizeDevice && !function.hasFnAttribute(ir::fallbackAttribute) &&
-        !function.hasFnAttribute(ir::gridAttribute) &&
+        (kernels[index].description.flags & image::Kernel::Grid) == 0 &&
         hasRoomForDirection(kernels[index].description)) {
       for (image::Kernel &variant : createVariants(function, kernels[index].description)) {
         offerDirection(variant);

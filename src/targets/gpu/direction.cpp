@@ -38,7 +38,7 @@ void offerDirection(image::Kernel &kernel) {
 }
 
 Value *askIfBackwards(IRBuilderBase &builder) {
-  return callLibrary(builder, question, builder.getInt1Ty());
+  return callNamed(builder, question, builder.getInt1Ty());
 }
 
 void makeReversible(Function &entry, const image::Kernel &kernel) {
@@ -65,8 +65,7 @@ void makeReversible(Function &entry, const image::Kernel &kernel) {
       continue;
     builder.SetInsertPoint(call);
     Value *block = builder.Insert(call->clone());
-    Value *count =
-        callLibrary(builder, "accord_grid_size", call->getType(), call->getArgOperand(0));
+    Value *count = callNamed(builder, "accord_grid_size", call->getType(), call->getArgOperand(0));
     Value *mirrored = builder.CreateNUWSub(builder.CreateNUWSub(count, builder.getInt32(1)), block);
     call->replaceAllUsesWith(builder.CreateSelect(isBackwards, mirrored, block));
     call->eraseFromParent();

@@ -21,14 +21,6 @@ Function *createHelper(Module &module, unsigned pointers, IRBuilderBase &builder
 
 } // namespace
 
-CallInst *callLibrary(IRBuilderBase &builder, StringRef name, Type *result,
-                      ArrayRef<Value *> arguments) {
-  const auto types = map_to_vector(arguments, [](Value *value) { return value->getType(); });
-  return builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-                                name, FunctionType::get(result, types, /*isVarArg=*/false)),
-                            arguments);
-}
-
 GlobalVariable *createBlockArray(Module &module, Type *element, uint64_t count) {
   ArrayType *type = ArrayType::get(element, count);
   auto *array = new GlobalVariable(module, type, /*isConstant=*/false, GlobalValue::InternalLinkage,

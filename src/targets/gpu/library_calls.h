@@ -2,12 +2,12 @@
 
 #pragma once
 
+#include "ir/calls.h"
 #include "ir/reduction.h"
 
 namespace accord::targets::gpu {
 
-llvm::CallInst *callLibrary(llvm::IRBuilderBase &builder, llvm::StringRef name, llvm::Type *result,
-                            llvm::ArrayRef<llvm::Value *> arguments = {});
+using ir::callNamed;
 
 /// An array that the threads of a block share.
 llvm::GlobalVariable *createBlockArray(llvm::Module &module, llvm::Type *element, uint64_t count);

@@ -14,8 +14,8 @@ namespace {
 
 /// Calls the C function that suits the first argument's type.
 Value *callC(IRBuilderBase &builder, StringRef name, Type *result, ArrayRef<Value *> arguments) {
-  return callLibrary(builder, (name + (arguments[0]->getType()->isFloatTy() ? "f" : "")).str(),
-                     result, arguments);
+  return callNamed(builder, (name + (arguments[0]->getType()->isFloatTy() ? "f" : "")).str(),
+                   result, arguments);
 }
 
 /// For an intrinsic that returns a pair, where C returns one half through a pointer.
@@ -137,12 +137,6 @@ void bindMaths(Module &module, function_ref<std::string(StringRef, const Functio
       function->eraseFromParent();
     }
   }
-}
-
-bool isOneInstruction(StringRef name) {
-  return is_contained({"ceil", "copysign", "fabs", "floor", "fma", "fmax", "fmin", "rint", "round",
-                       "sqrt", "trunc"},
-                      name);
 }
 
 std::string openclSymbolOf(StringRef name, const Function &declaration) {

@@ -21,9 +21,6 @@ void lowerMathsToLibrary(llvm::Module &module);
 void bindMaths(llvm::Module &module,
                llvm::function_ref<std::string(llvm::StringRef, const llvm::Function &)> symbolOf);
 
-/// Whether a GPU computes the function of ir/maths.h with an instruction, or a few.
-bool isOneInstruction(llvm::StringRef name);
-
 /// The symbol of an OpenCL C built-in, such as `_Z3powdd`.
 std::string openclSymbolOf(llvm::StringRef name, const llvm::Function &declaration);
 

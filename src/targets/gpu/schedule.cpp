@@ -23,7 +23,7 @@ void spreadOverGrid(const ParallelLoop &loop, uint32_t flags, unsigned unrolling
   IRBuilder<> builder(loop.marker()->getFunction()->getEntryBlock().getTerminator());
   Type *word = builder.getInt64Ty();
   const auto ask = [&](StringRef name) {
-    return callLibrary(builder, name, word, builder.getInt32(axis));
+    return callNamed(builder, name, word, builder.getInt32(axis));
   };
   Value *first = ask(byTeam ? "accord_first_of_team" : "accord_first_of_thread");
   Value *end =
@@ -50,14 +50,14 @@ void lowerPrint(CallInst &marker) {
                             ? builder.CreateSExtOrTrunc(value, word)
                             : builder.CreateBitOrPointerCast(value, word),
                         builder.CreateConstGEP1_64(word, values, index));
-  callLibrary(builder, "accord_print", builder.getVoidTy(),
-              {marker.getArgOperand(0), marker.getArgOperand(1), values, builder.getInt64(count)});
+  callNamed(builder, "accord_print", builder.getVoidTy(),
+            {marker.getArgOperand(0), marker.getArgOperand(1), values, builder.getInt64(count)});
   marker.eraseFromParent();
 }
 
 void lowerStop(CallInst &marker, BasicBlock *stopped) {
   IRBuilder<> builder(&marker);
-  callLibrary(builder, "accord_request_stop", builder.getVoidTy(), marker.getArgOperand(0));
+  callNamed(builder, "accord_request_stop", builder.getVoidTy(), marker.getArgOperand(0));
   BasicBlock *block = marker.getParent();
   block->erase(marker.getIterator(), block->end());
   builder.SetInsertPoint(block);
@@ -73,7 +73,7 @@ void lowerStop(CallInst &marker, BasicBlock *stopped) {
 void lowerPrivateMemory(Function &kernel) {
   for (CallInst *marker : ir::markersIn(kernel, ir::Marker::Memory)) {
     IRBuilder<> builder(marker);
-    marker->replaceAllUsesWith(callLibrary(
+    marker->replaceAllUsesWith(callNamed(
         builder, "accord_private_memory", builder.getPtrTy(),
         {kernel.getArg(0), builder.CreateZExt(marker->getArgOperand(0), builder.getInt32Ty()),
          marker->getArgOperand(1), marker->getArgOperand(2)}));
@@ -92,10 +92,10 @@ void reduceOverGrid(ArrayRef<ir::LoopReduction> reductions, Instruction *before,
     for (auto [reduction, offset] : zip(reductions, offsets))
       for (const ir::Field &field : reduction.fields()) {
         Value *start = builder.getInt64(field.offset);
-        callLibrary(builder, step, builder.getVoidTy(),
-                    {header, offsets.back(), builder.CreateAdd(offset, start),
-                     builder.CreatePtrAdd((reduction.*memory)(), start),
-                     describeColumn(builder, reduction, field)});
+        callNamed(builder, step, builder.getVoidTy(),
+                  {header, offsets.back(), builder.CreateAdd(offset, start),
+                   builder.CreatePtrAdd((reduction.*memory)(), start),
+                   describeColumn(builder, reduction, field)});
       }
   };
 
@@ -103,7 +103,7 @@ void reduceOverGrid(ArrayRef<ir::LoopReduction> reductions, Instruction *before,
     reduction.emitIdentity(reduction.partial(), before);
   // A scalar may be in the host's memory. Read now, its long way here is hidden behind the loops.
   builder.SetInsertPoint(before);
-  Value *isFirst = callLibrary(builder, "accord_is_first_thread", builder.getInt32Ty());
+  Value *isFirst = callNamed(builder, "accord_is_first_thread", builder.getInt32Ty());
   builder.SetInsertPoint(
       SplitBlockAndInsertIfThen(builder.CreateIsNotNull(isFirst), before, false));
   for (const ir::LoopReduction &reduction : reductions)
@@ -113,18 +113,23 @@ void reduceOverGrid(ArrayRef<ir::LoopReduction> reductions, Instruction *before,
   if (hasTeams) {
     // Each thread of a team holds the whole team's part, which must count once.
     Value *isSpare =
-        builder.CreateIsNotNull(callLibrary(builder, "accord_lane", builder.getInt64Ty()));
+        builder.CreateIsNotNull(callNamed(builder, "accord_lane", builder.getInt64Ty()));
     Instruction *spare = SplitBlockAndInsertIfThen(isSpare, after, /*Unreachable=*/false);
     for (const ir::LoopReduction &reduction : reductions)
       reduction.emitIdentity(reduction.partial(), spare);
   }
   builder.SetInsertPoint(after);
   forEachColumn("accord_publish", &ir::LoopReduction::partial);
-  Value *isLast = callLibrary(builder, "accord_is_last_block", builder.getInt32Ty(), header);
+  Value *isLast = callNamed(builder, "accord_is_last_block", builder.getInt32Ty(), header);
   builder.SetInsertPoint(
       SplitBlockAndInsertIfThen(builder.CreateIsNotNull(isLast), after, /*Unreachable=*/false));
   forEachColumn("accord_gather", &ir::LoopReduction::target);
-  callLibrary(builder, "accord_report_finished", builder.getVoidTy(), header);
+  for (const ir::LoopReduction &reduction : reductions)
+    if (reduction.mirror())
+      callNamed(builder, "accord_mirror", builder.getVoidTy(),
+                {reduction.mirror(), reduction.target(),
+                 builder.getInt32(reduction.fields().front().bytes)});
+  callNamed(builder, "accord_report_finished", builder.getVoidTy(), header);
   for (const ir::LoopReduction &reduction : reductions)
     reduction.marker()->eraseFromParent();
 }

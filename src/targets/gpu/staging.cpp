@@ -94,8 +94,8 @@ public:
   void run(Value *lastStep) {
     last = lastStep;
     const auto along = [&](unsigned axis) {
-      return callLibrary(builder, "accord_thread_in_block", builder.getInt32Ty(),
-                         builder.getInt32(axis));
+      return callNamed(builder, "accord_thread_in_block", builder.getInt32Ty(),
+                       builder.getInt32(axis));
     };
     Value *row = builder.CreateMul(along(1), builder.getInt32(tile[0].threads), "", true, true);
     thread = builder.CreateAdd(along(0), row, "", true, true);
@@ -180,8 +180,13 @@ private:
     const unsigned side = stepsFirst ? chunk : width;
     Value *near = builder.CreateURem(thread, builder.getInt32(side));
     Value *across = builder.CreateUDiv(thread, builder.getInt32(side));
-    for (unsigned number = 0; number < chunk * width; number += threads) {
-      Value *far = builder.CreateAdd(across, builder.getInt32(number / side), "", true, true);
+    // A thread that keeps to one step takes neighbouring places, and stores them together.
+    const unsigned count = divideCeil(chunk * width, threads);
+    if (stepsFirst)
+      across = builder.CreateMul(across, builder.getInt32(count), "", true, true);
+    for (unsigned number = 0; number < count; ++number) {
+      Value *far = builder.CreateAdd(
+          across, builder.getInt32(stepsFirst ? number : number * threads / side), "", true, true);
       auto *held =
           new AllocaInst(load.getType(), 0, "fetched", kernel.kernel.getEntryBlock().begin());
       fetches.push_back({&load, stepsFirst ? far : near, stepsFirst ? near : far, held});
@@ -221,11 +226,11 @@ private:
   }
 
   void share() {
-    callLibrary(builder, "accord_block_barrier", builder.getVoidTy());
+    callNamed(builder, "accord_block_barrier", builder.getVoidTy());
     for (const Fetch &each : fetches)
       builder.CreateStore(builder.CreateLoad(each.load->getType(), each.held),
                           sharedAddress(*each.load, each.step, each.place));
-    callLibrary(builder, "accord_block_barrier", builder.getVoidTy());
+    callNamed(builder, "accord_block_barrier", builder.getVoidTy());
   }
 
   void readFromBlock(BasicBlock *body, BasicBlock *top, BasicBlock *bottom, Value *steps) {

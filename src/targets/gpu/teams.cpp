@@ -39,13 +39,13 @@ bool changesSharedState(const Instruction &instruction) {
 
 void emitBarrier(Instruction *before) {
   IRBuilder<> builder(before);
-  callLibrary(builder, "accord_team_barrier", builder.getVoidTy());
+  callNamed(builder, "accord_team_barrier", builder.getVoidTy());
 }
 
 /// Returns a place where only the team's first thread runs.
 Instruction *emitFirstThreadOnly(Instruction *before) {
   IRBuilder<> builder(before);
-  Value *isFirst = builder.CreateIsNull(callLibrary(builder, "accord_lane", builder.getInt64Ty()));
+  Value *isFirst = builder.CreateIsNull(callNamed(builder, "accord_lane", builder.getInt64Ty()));
   emitBarrier(before);
   Instruction *guarded = SplitBlockAndInsertIfThen(isFirst, before, /*Unreachable=*/false);
   emitBarrier(before);
@@ -63,7 +63,7 @@ Value *broadcast(IRBuilderBase &builder, Value *value) {
   Type *bits = builder.getIntNTy(builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(type));
   Value *word =
       builder.CreateZExt(builder.CreateBitOrPointerCast(value, bits), builder.getInt64Ty());
-  word = callLibrary(builder, "accord_team_broadcast", builder.getInt64Ty(), word);
+  word = callNamed(builder, "accord_team_broadcast", builder.getInt64Ty(), word);
   return builder.CreateBitOrPointerCast(builder.CreateTrunc(word, bits), type);
 }
 
@@ -88,8 +88,8 @@ void share(const ParallelLoop &loop, unsigned unrolling) {
                              [](BasicBlock *block) { return any_of(*block, changesSharedState); });
   markEarlyLoads(loop.loop());
   IRBuilder<> builder(before);
-  Value *lane = callLibrary(builder, "accord_lane", builder.getInt64Ty());
-  loop.runStrided(lane, loop.count(), callLibrary(builder, "accord_lanes", builder.getInt64Ty()),
+  Value *lane = callNamed(builder, "accord_lane", builder.getInt64Ty());
+  loop.runStrided(lane, loop.count(), callNamed(builder, "accord_lanes", builder.getInt64Ty()),
                   unrolling);
   if (writes) {
     emitBarrier(before);
@@ -99,9 +99,9 @@ void share(const ParallelLoop &loop, unsigned unrolling) {
     reduction.emitIdentity(reduction.partial(), before);
     builder.SetInsertPoint(after);
     for (const ir::Field &field : reduction.fields())
-      callLibrary(builder, "accord_team_combine", builder.getVoidTy(),
-                  {builder.CreatePtrAdd(reduction.partial(), builder.getInt64(field.offset)),
-                   describeColumn(builder, reduction, field)});
+      callNamed(builder, "accord_team_combine", builder.getVoidTy(),
+                {builder.CreatePtrAdd(reduction.partial(), builder.getInt64(field.offset)),
+                 describeColumn(builder, reduction, field)});
     reduction.emitFold(reduction.target(), reduction.partial(),
                        isPerThread(reduction.target()) ? after : emitFirstThreadOnly(after));
     reduction.marker()->eraseFromParent();

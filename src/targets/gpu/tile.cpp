@@ -36,7 +36,7 @@ constexpr unsigned bothAxes = 3;
 
 /// An opaque number that no pass removes or moves.
 Instruction *createPlaceholder(IRBuilderBase &builder, ArrayRef<Value *> keptAlive = {}) {
-  CallInst *call = callLibrary(builder, "accord_placeholder", builder.getInt32Ty(), keptAlive);
+  CallInst *call = callNamed(builder, "accord_placeholder", builder.getInt32Ty(), keptAlive);
   call->setOnlyAccessesInaccessibleMemory();
   call->setDoesNotThrow();
   call->addFnAttr(Attribute::WillReturn);
@@ -45,7 +45,7 @@ Instruction *createPlaceholder(IRBuilderBase &builder, ArrayRef<Value *> keptAli
 }
 
 Value *ask(IRBuilderBase &builder, StringRef question, unsigned axis) {
-  return callLibrary(builder, question, builder.getInt32Ty(), builder.getInt32(axis));
+  return callNamed(builder, question, builder.getInt32Ty(), builder.getInt32(axis));
 }
 
 Value *countOf(IRBuilderBase &builder, unsigned axis) {

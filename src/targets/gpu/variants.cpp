@@ -6,7 +6,6 @@
 #include "ir/parallel_loop.h"
 #include "targets/gpu/block_tallies.h"
 #include "targets/gpu/columns.h"
-#include "targets/gpu/maths.h"
 #include "targets/gpu/schedule.h"
 #include "targets/gpu/staging.h"
 #include "targets/gpu/wide_loads.h"
@@ -44,8 +43,7 @@ SmallVector<Plan, 3> planSharedLoop(const TiledKernel &kernel, const SharedLoopS
   // Larger tiles reuse more, and need more registers and more iterations to fill a GPU.
   const unsigned side = size.carriedBytes <= 16 ? 4 : 2;
   const AxisTile along = {16, side, side};
-  // With one block on each multiprocessor, it takes eight warps to hide each other's delays.
-  const AxisTile across = side == 4 ? AxisTile{16, 2, 2} : AxisTile{8, 2, 2};
+  const AxisTile across = {8, side, side};
   // As many steps as fit in shared memory.
   const auto longestChunk =
       static_cast<unsigned>(std::min<uint64_t>(std::bit_floor(512 / size.readBytes), 64));
@@ -84,7 +82,7 @@ SmallVector<Plan, 3> planLightKernel(const TiledKernel &kernel, uint32_t flags) 
     stores += isa<StoreInst>(instruction) && !isa<AllocaInst>(instruction.getOperand(1)) ? 1 : 0;
     const auto *call = dyn_cast<CallInst>(&instruction);
     const auto maths = call ? ir::mathsFunctionOf(*call->getCalledFunction()) : std::nullopt;
-    if (maths && !isOneInstruction(*maths))
+    if (maths && !ir::isOneInstruction(*maths))
       return {};
     if (isa<LoadInst>(instruction) && !isa<AllocaInst>(instruction.getOperand(0)))
       bytesRead += instruction.getDataLayout().getTypeStoreSize(instruction.getType());
@@ -203,8 +201,15 @@ Kernel createColumns(Function &kernel, const Kernel &plain) {
 Kernel createWithoutTeams(Function &kernel, const Kernel &plain) {
   Function &variant = copyOf(kernel);
   for (CallInst *marker : ir::markersIn(variant, ir::Marker::Loop))
-    if (ir::roleOf(*marker) == ir::Role::Team)
+    if (ir::roleOf(*marker) == ir::Role::Team) {
+      // Unless it reads best in one thread, the loop is too short to repay an unrolled one's
+      // registers.
+      if ((plain.flags & Kernel::PrefersThreads) == 0)
+        ir::withLoopOf(marker, [](const ir::ParallelLoop &loop) {
+          ir::askToUnroll(*loop.loop().getLoopLatch()->getTerminator(), 1);
+        });
       ir::ParallelLoop::runInOrder(marker);
+    }
   Kernel description = describe(variant, plain, "threads");
   if ((plain.flags & Kernel::Reduces) != 0)
     description.flags |= Kernel::Strided | (plain.flags & Kernel::Uneven);

@@ -3,6 +3,7 @@
 #include "explain/gpus.h"
 #include "image/abi.h"
 #include "ir/extract.h"
+#include "ir/maths.h"
 #include "ir/optimize.h"
 #include "targets/gpu/device_module.h"
 #include "targets/gpu/direction.h"
@@ -57,7 +58,7 @@ std::unique_ptr<TargetMachine> createMachine(unsigned architecture, unsigned ver
 }
 
 std::string mathsSymbol(StringRef name, const Function &declaration, const ir::Options &options) {
-  if (gpu::isOneInstruction(name))
+  if (ir::isOneInstruction(name))
     return "";
   if (options.libdevice.empty())
     return gpu::openclSymbolOf(name, declaration);
@@ -130,6 +131,13 @@ bool wantsMoreRegisters(const Function &entry, const image::Kernel &kernel) {
                         : (kernel.flags & Kernel::Teams) != 0 &&
                               (kernel.flags & (Kernel::PrefersThreads | Kernel::Uneven)) != 0;
   return waitsOnLoads && entry.getInstructionCount() < smallKernel;
+}
+
+/// A small tile in a plane is for launches with a block or two on each multiprocessor. Its few
+/// warps cannot hide each other's delays, so each needs registers for reading far ahead.
+bool runsAlone(const image::Kernel &kernel) {
+  const auto [columns, rows] = kernel.shape.threads;
+  return kernel.hasShape() && rows > 1 && columns * rows < abi::maxBlockThreads;
 }
 
 std::string print(Module &module, TargetMachine &machine) {
@@ -276,6 +284,8 @@ void emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Options
     }
     if (options.maxRegisters == 0 && wantsMoreRegisters(entry, kernel.description))
       entry.addFnAttr("nvvm.minctasm", "4");
+    if (options.maxRegisters == 0 && runsAlone(kernel.description))
+      entry.addFnAttr("nvvm.minctasm", "1");
   }
   if (options.printAfter == "ptx" || options.printAfter == "all")
     module.print(errs(), nullptr);

@@ -166,7 +166,8 @@ private:
 
 void prefetchInThinLaunches(Function &entry, const image::Kernel &kernel) {
   using image::Kernel;
-  if (kernel.hasShape() || (kernel.flags & Kernel::Teams) != 0)
+  // Every variant is for launches with plenty of threads.
+  if ((kernel.flags & (Kernel::Variant | Kernel::Teams)) != 0)
     return;
   ir::runPasses(entry, "loop-simplify");
   SmallVector<BasicBlock *> headers;

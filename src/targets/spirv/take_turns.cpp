@@ -31,7 +31,7 @@ void takeTurns(Function &kernel, const Stretches &stretches) {
 
   builder.SetInsertPoint(choose);
   Value *own = builder.CreateLoad(builder.getInt32Ty(), stretches.next);
-  CallInst *turn = gpu::callLibrary(builder, "accord_least_in_block", own->getType(), own);
+  CallInst *turn = gpu::callNamed(builder, "accord_least_in_block", own->getType(), own);
   turn->setConvergent();
   builder.CreateCondBr(builder.CreateICmpEQ(turn, builder.getInt32(stretches.finished())), done,
                        check);
@@ -47,7 +47,7 @@ void takeTurns(Function &kernel, const Stretches &stretches) {
 
 void addBarrier(Instruction *before) {
   IRBuilder<> builder(before);
-  gpu::callLibrary(builder, "accord_block_barrier", builder.getVoidTy())->setConvergent();
+  gpu::callNamed(builder, "accord_block_barrier", builder.getVoidTy())->setConvergent();
 }
 
 /// PoCL loses stores where threads part after a barrier, and meet again only where the branch

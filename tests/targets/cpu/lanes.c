@@ -2,11 +2,13 @@
 // RUN: accord-cc -O2 -acc=multicore -S -emit-llvm %s -o %t.ll
 // RUN: grep ^define %t.ll | FileCheck %s --implicit-check-not=.lanes
 // DEFINE: %{show} = llvm-extract %t.ll -S -o - --rfunc
-// RUN: %{show} '^columns_line.*lanes' | grep 'masked.load.v32f32'
-// RUN: %{show} '^search_line.*lanes' | grep '@_ZGVdN4v_cos'
+// RUN: %{show} '^columns_line.*v3.lanes' | grep 'masked.load.v32f32'
+// RUN: %{show} '^columns_line.*v4.lanes' | grep 'masked.load.v64f32'
+// RUN: %{show} '^search_line.*v3.lanes' | grep '@_ZGVdN4v_cos'
+// RUN: %{show} '^search_line.*v4.lanes' | grep '@_ZGVeN8v_cos'
 
-// CHECK: @columns_line{{[0-9]+}}.lanes
-// CHECK: @search_line{{[0-9]+}}.lanes
+// CHECK-COUNT-2: @columns_line{{[0-9]+.x86-64-v[34]}}.lanes
+// CHECK-COUNT-2: @search_line{{[0-9]+.x86-64-v[34]}}.lanes
 
 #include <math.h>
 

@@ -6,6 +6,8 @@
 // RUN: %{show} '^sum_line[0-9]+$' | grep 'fadd reassoc <2 x double>'
 // RUN: %{show} '^sum_line.*x86-64-v3' | grep 'fadd reassoc <4 x double>'
 // RUN: %{show} '^maths_line.*x86-64-v3' | grep 'call <4 x double> @_ZGVdN4v_exp'
+// RUN: %{show} '^stencil_line.*x86-64-v4' | grep 'fsub <16 x float>'
+// RUN: %{show} '^maths_line.*x86-64-v4' | grep 'call <8 x double> @_ZGVeN8v_exp'
 
 // Clear of the edges, a stencil's loads are plain and its indices are not extended.
 // RUN: %{show} '^periodic_line.*x86-64-v3' | grep 'load <8 x float>'

@@ -4,6 +4,7 @@
 #include "runtime/devices/cpu/threads.h"
 #include "runtime/events.h"
 #include "runtime/modules/compiled_file.h"
+#include "runtime/settings.h"
 
 #include <atomic>
 #include <optional>
@@ -20,12 +21,13 @@ constinit thread_local bool inMulticoreKernel = false;
 
 /// An index into abi::CpuKernel::run.
 size_t level() {
-  static const size_t best = [] {
+  static const size_t best = std::min<size_t>(settings().cpuLevel, [] {
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("x86-64-v4"))
+    // Processors from before VBMI2 slow their clocks for wide vectors.
+    if (__builtin_cpu_supports("x86-64-v4") && __builtin_cpu_supports("avx512vbmi2"))
       return 2;
     return __builtin_cpu_supports("x86-64-v3") ? 1 : 0;
-  }();
+  }());
   return best;
 }
 
@@ -260,9 +262,6 @@ void Launcher::launch(const abi::Launch &launch) {
 
 bool isInMulticoreKernel() { return inMulticoreKernel; }
 
-const char *processorLevel() {
-  static constexpr std::array names = {"x86-64", "x86-64-v3", "x86-64-v4"};
-  return names.at(level());
-}
+const char *processorLevel() { return cpuLevelNames.at(level()); }
 
 } // namespace accord::runtime::cpu

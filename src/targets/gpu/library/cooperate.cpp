@@ -277,6 +277,12 @@ void accord_gather(const Header *header, uint64_t recordBytes, uint64_t offset, 
     foldInto(target + (i * column->stride), foldBlocks(i, 0, 1), *column);
 }
 
+/// The thread that has gathered a lone number copies it.
+void accord_mirror(char *to, const char *from, uint32_t bytes) {
+  if (threadNumber() == 0)
+    store(to, load(from, bytes), bytes);
+}
+
 void accord_report_finished(const Header *header) {
   accord_block_barrier();
   if (threadNumber() == 0 && header->finished != nullptr)
