@@ -353,7 +353,7 @@ struct Step {
   /// The launches that the plain loops make.
   uint64_t launches;
   uint64_t fieldCount;
-  /// The cells in a row.
+  /// The cells in a row; zero if the arrays differ in that.
   int64_t pitch;
   /// The box around all the cells that loops are at: its first cell, and its sides.
   int64_t origin;

@@ -89,6 +89,8 @@ void LoopReduction::setMirror(Value *mirror) {
   arguments.push_back(mirror);
   IRBuilder<> builder(call);
   CallInst *longer = createMarker(builder, Marker::Reduction, arguments);
+  for (const Attribute attribute : call->getAttributes().getFnAttrs())
+    longer->addFnAttr(attribute);
   std::exchange(call, longer)->eraseFromParent();
 }
 

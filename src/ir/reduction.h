@@ -26,7 +26,6 @@ public:
   void setReplacesTarget() const;
   /// For a lone number: a second place that gets the target's final value; null if there is none.
   [[nodiscard]] llvm::Value *mirror() const;
-  /// Makes a new marker, so it comes before `setReplacesTarget`.
   void setMirror(llvm::Value *mirror);
   [[nodiscard]] llvm::Value *partial() const { return call->getArgOperand(2); }
   [[nodiscard]] llvm::Value *bytes() const { return call->getArgOperand(3); }

@@ -13,6 +13,7 @@ add_library(accord_targets STATIC
   cpu/lanes.cpp
   cpu/pieces.cpp
   cpu/schedule.cpp
+  cpu/short_rows.cpp
   cpu/thread_tallies.cpp
   cpu/vectorize.cpp
   cpu/wide_indices.cpp

@@ -22,6 +22,21 @@ TEST(staleDataThatNobodyReads) {
   }
 }
 
+TEST(resultThatStaysOnTheDevice) {
+  double a[n] = {1, 3}, total = 0;
+#pragma acc kernels copy(a)
+  {
+    double sum = 0;
+    for (int i = 0; i < n; i++)
+      sum += a[i];
+    for (int i = 0; i < n; i++)
+      a[i] /= sum;
+    total = sum;
+  }
+  CHECK_EQUAL(total, 4);
+  CHECK_EQUAL(a[1], 0.75);
+}
+
 TEST(bothSidesWriteTheSameValues) {
   int *a = counting(n), sum = 0;
 #pragma acc data copyin(a[0 : n])

@@ -45,8 +45,10 @@ public:
     for (int64_t left = random.between(1, 3); left > 0; left--)
       writeLoop();
     if (random.chance(60))
-      body += join({"    ", element, " *old = a;\n",
-                    random.among({"    a = b, b = old;\n", "    a = c, c = b, b = old;\n"})});
+      body +=
+          join({"    ", element, " *old = a;\n",
+                random.chance(40) ? join({"    if (t != ", random.between(14, 30), ")\n  "}) : "",
+                random.among({"    a = b, b = old;\n", "    a = c, c = b, b = old;\n"})});
     if (!isOneConstruct && random.chance(20))
       body += "    if (t == 29) {\n#pragma acc serial\n      a[5] = b[7];\n    }\n";
     return body + "  }\n";

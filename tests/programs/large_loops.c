@@ -33,6 +33,8 @@
 
 TEST(smallProduct) { PRODUCT(float, 101, 93, 37); }
 TEST(deepProduct) { PRODUCT(float, 131, 150, 139); }
+TEST(alignedProduct) { PRODUCT(float, 131, 152, 139); }
+TEST(alignedProductOfDoubles) { PRODUCT(double, 140, 150, 70); }
 TEST(middlingProduct) { PRODUCT(double, 700, 650, 17); }
 TEST(largeProduct) { PRODUCT(float, 1900, 1950, 19); }
 TEST(productOfNothing) { PRODUCT(int, 130, 130, 0); }
@@ -65,6 +67,32 @@ TEST(productsWithTheSumOutside) {
       for (int j = 0; j < n; j++)
         c[i * n + j] += k * (n - 1);
   CHECK_EACH(i, n * n, c[i], (i / n * l - i % n) * l);
+}
+
+TEST(sparseRowsOfEachLength) {
+  enum { Longest = 40 };
+  int rows = opaque(70000), *start = ZEROS(int, rows + 1), *sums = ZEROS(int, rows),
+      *most = ZEROS(int, rows);
+  for (int i = 0; i < rows; i++)
+    start[i + 1] = start[i] + (i < 5000 ? i % Longest : i % 7);
+  int entries = start[rows], *columns = ZEROS(int, entries), *x = counting(Longest);
+  for (int i = 0; i < rows; i++)
+    for (int k = start[i]; k < start[i + 1]; k++)
+      columns[k] = k - start[i];
+#pragma acc parallel loop copyin(columns[0 : entries], x[0 : Longest])
+  for (int i = 0; i < rows; i++) {
+    int sum = 0, largest = -1;
+#pragma acc loop reduction(+ : sum) reduction(max : largest)
+    for (int k = start[i]; k < start[i + 1]; k++) {
+      int value = x[columns[k]];
+      sum += 2 * value;
+      largest = value > largest ? value : largest;
+    }
+    sums[i] = sum;
+    most[i] = largest;
+  }
+  CHECK_EACH(i, rows, most[i], start[i + 1] - start[i] - 1);
+  CHECK_EACH(i, rows, sums[i], most[i] * (most[i] + 1));
 }
 
 TEST(eachElementChangesOnce) {

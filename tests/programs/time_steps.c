@@ -162,6 +162,50 @@ STEPS(interrupted) {
 }
 TEST(otherWorkComesBetween) { compareLines(interrupted); }
 
+STEPS(skipping) {
+  for (int step = 1; step < 5 * steps; step++) {
+#pragma acc parallel loop if (there) present(a[0 : n], b[0 : n])
+    for (int i = 1; i < n - 1; i++)
+      b[i] += a[i - 1] + 3 * a[i + 1];
+    if (step % 23 != 0)
+      SWAP(a, b);
+  }
+}
+TEST(aSwapIsSkipped) { compareLines(skipping); }
+
+static void addOften(int first, int n, Cell *a, Cell *b, const Cell *c) {
+  for (int step = 0; step < 40; step++) {
+#pragma acc parallel loop present(a[0 : n], b[0 : n]) deviceptr(c)
+    for (int i = first; i < n; i++)
+      b[i] = a[i] + c[i] + a[i - 1] / 1000000;
+    SWAP(a, b);
+  }
+}
+TEST(pointerToBeforeSection) {
+  const int n = opaque(1000), first = 100;
+  Cell *a = ZEROS(Cell, n), *b = ZEROS(Cell, n), *c = (Cell *)counting(n);
+#pragma acc data copy(a[0 : n], b[0 : n]) copyin(c[first : n - first])
+#pragma acc host_data use_device(c)
+  addOften(first, n, a, b, c);
+  CHECK_EACH(i, n, a[i], i < first ? 0 : 40 * i);
+}
+
+static void sweep(bool there, int rows, int n, int pitch, Cell from[rows][n],
+                  Cell to[rows][pitch]) {
+#pragma acc parallel loop collapse(2) if (there) default(present)
+  for (int i = 1; i < rows - 1; i++)
+    for (int j = 1; j < n - 2; j++)
+      to[i][j] += from[i - 1][j] + 3 * from[i + 1][j + 1];
+}
+STEPS(ownPitches) {
+  for (int pitch = n; pitch >= n - 1; pitch--)
+    EACH_STEP {
+      sweep(there, rows, n, pitch, (void *)a, (void *)b);
+      SWAP(a, b);
+    }
+}
+TEST(eachArrayHasItsOwnPitch) { comparePlanes(ownPitches); }
+
 STEPS(overlapping) {
   Cell *one = a, *other = a + n / 2;
   EACH_STEP {

@@ -107,8 +107,9 @@ private:
 
   void visitLoop(const ir::ParallelLoop &loop) {
     for (const ir::LoopReduction &reduction : loop.reductions()) {
-      check(*loop.beforeLoop(), *loop.marker(),
-            {reduction.target(), reduction.bytes(), CheckSite::Reads});
+      if (!reduction.replacesTarget())
+        check(*loop.beforeLoop(), *loop.marker(),
+              {reduction.target(), reduction.bytes(), CheckSite::Reads});
       check(*loop.exit()->getFirstInsertionPt(), *loop.marker(),
             {reduction.target(), reduction.bytes(), CheckSite::Writes});
     }

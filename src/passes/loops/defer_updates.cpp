@@ -111,12 +111,8 @@ private:
   ValueToValueMapTy copies;
 };
 
-bool hasOnlyLocalCodeAfter(const ParallelLoop &loop) {
-  return all_of(ir::straightBlocksFrom(loop.exit()), [](const BasicBlock *block) {
-    return all_of(*block, [](const Instruction &each) {
-      return ir::isArithmetic(each) || localMemoryOf(each);
-    });
-  });
+bool isLocal(const Instruction &instruction) {
+  return ir::isArithmetic(instruction) || localMemoryOf(instruction);
 }
 
 } // namespace
@@ -128,7 +124,7 @@ bool deferUpdates(Function &region, Assumption &assumption, ir::Reporter &report
   for (const ParallelLoop &first : ParallelLoop::allIn(analyses.loops)) {
     const std::optional<ParallelLoop> second = loopAfter(first, analyses.loops);
     if (first.parent() || !second || !isStraight(first) || !isStraight(*second) ||
-        first.body()->size() > longestBody || !hasOnlyLocalCodeAfter(first) ||
+        first.body()->size() > longestBody || !allAfter(first, isLocal) ||
         analyses.evolution.getSCEV(first.count()) != analyses.evolution.getSCEV(second->count()))
       continue;
     for (Instruction &instruction : *first.body())

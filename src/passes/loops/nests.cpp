@@ -62,6 +62,11 @@ std::optional<ParallelLoop> loopAfter(const ParallelLoop &first, const LoopInfo 
              : std::nullopt;
 }
 
+bool allAfter(const ParallelLoop &loop, function_ref<bool(const Instruction &)> wanted) {
+  return all_of(ir::straightBlocksFrom(loop.exit()),
+                [&](const BasicBlock *block) { return all_of(*block, wanted); });
+}
+
 bool agree(const SCEV *one, const SCEV *other, const std::array<Nest, 2> &nests) {
   const auto *left = dyn_cast<SCEVAddRecExpr>(one);
   const auto *right = dyn_cast<SCEVAddRecExpr>(other);

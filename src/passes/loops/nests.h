@@ -20,6 +20,10 @@ bool isPlain(const ir::ParallelLoop &parallel);
 std::optional<ir::ParallelLoop> loopAfter(const ir::ParallelLoop &first,
                                           const llvm::LoopInfo &loops);
 
+/// Whether all of that straight code is `wanted`.
+bool allAfter(const ir::ParallelLoop &loop,
+              llvm::function_ref<bool(const llvm::Instruction &)> wanted);
+
 /// Whether two formulas, one of each nest, agree in every iteration.
 bool agree(const llvm::SCEV *one, const llvm::SCEV *other, const std::array<Nest, 2> &nests);
 bool areOnePlace(const Access &one, const Access &other, const std::array<Nest, 2> &nests,

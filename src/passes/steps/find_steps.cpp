@@ -7,6 +7,7 @@
 #include "passes/analysis/accesses.h"
 
 #include <llvm/Analysis/ScalarEvolutionDivision.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -45,6 +46,17 @@ uint64_t costOf(const Instruction &instruction) {
       (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))))
     return costOfDivision * (instruction.getType()->getScalarSizeInBits() > 32 ? 2 : 1);
   return isa<LoadInst, StoreInst, FPMathOperator, SelectInst>(instruction) ? 1 : 0;
+}
+
+/// Null unless the formula has exactly one.
+Value *soleVariableOf(const SCEV *formula) {
+  SmallSetVector<Value *, 2> variables;
+  SCEVExprContains(formula, [&](const SCEV *part) {
+    if (const auto *opaque = dyn_cast<SCEVUnknown>(part))
+      variables.insert(opaque->getValue());
+    return false;
+  });
+  return variables.size() == 1 ? variables.front() : nullptr;
 }
 
 class Finder {
@@ -128,7 +140,23 @@ private:
     const SCEV *rest = nullptr;
     SCEVDivision::divide(evolution, affine.addressOf(access.pointer).offset,
                          affine.of(access.bytes), &cell, &rest);
-    return rest->isZero() ? cell : nullptr;
+    return rest->isZero() ? withCommonPitch(cell) : nullptr;
+  }
+
+  const SCEV *withCommonPitch(const SCEV *cell) {
+    const Nest &nest = step.stages.back().nest;
+    const auto *rows =
+        find_if(nest, [](const ParallelLoop &each) { return each.role() == ir::Role::Axis1; });
+    const SCEV *pitch =
+        step.pitch && rows != nest.end() ? affine.strideIn(cell, rows->loop()) : nullptr;
+    Value *own = pitch ? soleVariableOf(pitch) : nullptr;
+    Value *common = own ? soleVariableOf(step.pitch) : nullptr;
+    if (!common || own == common || own->getType() != common->getType() ||
+        !isFixed(step.stages.back(), pitch))
+      return cell;
+    step.equalities.insert({own, common});
+    ValueToSCEVMapTy same = {{own, evolution.getUnknown(common)}};
+    return SCEVParameterRewriter::rewrite(cell, evolution, same);
   }
 
   /// The nest must walk `cell` along rows, and from one row to the next.
@@ -200,11 +228,6 @@ private:
   uint64_t work = 0;
 };
 
-bool leadsOnlyThroughArithmetic(const ParallelLoop &loop) {
-  return all_of(ir::straightBlocksFrom(loop.exit()),
-                [](const BasicBlock *block) { return all_of(*block, ir::isArithmetic); });
-}
-
 } // namespace
 
 Cells TimeStep::reach(Cells Stage::*side) const {
@@ -230,7 +253,7 @@ std::optional<TimeStep> findTimeStep(const Loop *loop, Affine &affine) {
   for (size_t count = 1; stage && finder.addStage(*stage); ++count) {
     if (count == inside.size())
       return finder.finish();
-    stage = leadsOnlyThroughArithmetic(*stage) ? loopAfter(*stage, loops) : std::nullopt;
+    stage = allAfter(*stage, ir::isArithmetic) ? loopAfter(*stage, loops) : std::nullopt;
   }
   return std::nullopt;
 }

@@ -50,6 +50,8 @@ struct TimeStep {
   llvm::SmallVector<Array> arrays;
   /// The cells in a row.
   const llvm::SCEV *pitch = nullptr;
+  /// Arrays may each have a variable for that, and these pairs of them must be equal.
+  llvm::SmallSetVector<std::pair<llvm::Value *, llvm::Value *>, 2> equalities;
 };
 
 /// The step that consists of all the parallel loops directly in `loop`, or if that is null, in the

@@ -97,6 +97,8 @@ private:
     };
     Value *one = builder.getInt64(1);
     Value *pitch = expand(step.pitch);
+    for (const auto [own, common] : step.equalities)
+      pitch = builder.CreateSelect(builder.CreateICmpEQ(own, common), pitch, builder.getInt64(0));
     Value *divisor = extreme(Intrinsic::smax, one, pitch);
     std::array<Value *, 2> least{};
     std::array<Value *, 2> most{};

@@ -235,10 +235,14 @@ void Binder::translate(Context &context, Queue &queue, std::span<Root> roots, bo
   });
   forEachRoot([&](Root &root, const Place &place) {
     const Address pointer = addressOf(root.device);
+    Range array = place.host.moved(pointer - addressOf(root.host));
+    if (place.home == Home::Device) {
+      // A pointer to before a section may point into some other block.
+      const Range block = findInPools(context.queues, pointer).value_or(Range());
+      array = block.overlaps(array) ? block : Range();
+    }
     if (place.home != Home::Untouched)
-      arrays.emplace_back(pointer, place.home == Home::Device
-                                       ? findInPools(context.queues, pointer).value_or(Range())
-                                       : place.host.moved(pointer - addressOf(root.host)));
+      arrays.emplace_back(pointer, array);
     if (root.host != nullptr && !touchesMemory(root) && !has(root, Root::OnDevice))
       root.device = moveWithNeighbours(context, roots, addressOf(root.host));
   });

@@ -59,26 +59,53 @@ uint64_t flagsOf(std::span<const Field> fields, uint32_t index, uint64_t turns) 
   return flags;
 }
 
-/// Whether steps feed each other through their neighbours, and no array hides another's changes.
+/// Whether steps feed each other through their neighbours, each array covers the box, and none
+/// hides another's changes.
 bool canBeTiled(const Step &step, std::span<const Field> fields) {
   bool carriesState = false;
   for (uint32_t index = 0; index < fields.size(); ++index) {
     const Field &field = fields[index];
     const uint64_t flags = flagsOf(fields, index, step.turns);
-    if (addressOf(field.memory) % unitOf(field) != 0)
+    if (addressOf(field.memory) % unitOf(field) != 0 ||
+        (field.cellBytes != 0 && (field.first > 0 || field.end < cellsInBox(step))))
       return false;
     if ((flags & Field::Written) == 0)
       continue;
     carriesState |= (flags & Field::ReadAround) != 0;
-    if (field.first > 0 || field.end < cellsInBox(step) ||
-        std::ranges::any_of(
-            fields,
-            [&](const Field &other) {
-              return &other != &field && reachOf(other, step).overlaps(reachOf(field, step));
-            }))
+    if (std::ranges::any_of(fields, [&](const Field &other) {
+          return &other != &field && reachOf(other, step).overlaps(reachOf(field, step));
+        }))
       return false;
   }
   return carriesState;
+}
+
+/// How the arrays have changed places, if `next` is otherwise the same step as `last`.
+std::optional<uint64_t> turnsBetween(std::span<uint64_t> last, std::span<uint64_t> next) {
+  const std::span<Field> before = fieldsOf(last.data());
+  const std::span<Field> now = fieldsOf(next.data());
+  uint64_t turns = 0;
+  uint32_t seen = 0;
+  for (uint32_t index = 0; index < now.size(); ++index) {
+    const auto isSame = [&](const Field &each) {
+      return each.memory == now[index].memory && each.cellBytes == now[index].cellBytes &&
+             each.first == now[index].first && each.end == now[index].end;
+    };
+    const auto from =
+        static_cast<uint32_t>(isSame(before[index]) || now[index].cellBytes == 0
+                                  ? index
+                                  : std::ranges::find_if(before, isSame) - before.begin());
+    if (from == before.size() || !isSame(before[from]) || (seen & (1U << from)) != 0 ||
+        now[index].flags != before[index].flags)
+      return std::nullopt;
+    seen |= 1U << from;
+    turns |= uint64_t{from} << (index * Step::turnBits);
+  }
+  const size_t rest = (sizeof(abi::Header) + sizeof(Step) + now.size_bytes()) / sizeof(uint64_t);
+  const bool isSameOtherwise =
+      std::memcmp(&stepOf(next.data()), &stepOf(last.data()), sizeof(Step)) == 0 &&
+      std::ranges::equal(next.subspan(rest), last.subspan(rest));
+  return isSameOtherwise ? std::optional(turns) : std::nullopt;
 }
 
 } // namespace
@@ -103,8 +130,10 @@ bool Stepper::take(const abi::Launch &launch, std::span<const Range> arrays, Que
   for (size_t index = 0; index < arrays.size(); ++index)
     setBounds(fieldsOf(latest.data())[index], step, arrays[index]);
 
-  if (offered != kernel || queue.submitted != submittedAfterLast || !queue.isBusy() ||
-      !repeatsLast(latest)) {
+  const bool follows = offered == kernel && queue.submitted == submittedAfterLast && queue.isBusy();
+  const std::optional<uint64_t> turns = follows ? turnsBetween(last, latest) : std::nullopt;
+  if (const auto earlier = std::exchange(lastTurns, turns);
+      !turns || (length > 1 && turns != earlier)) {
     queues.resume();
     if (length >= longRow && !isHopeless)
       proven.insert(kernel);
@@ -132,46 +161,27 @@ bool Stepper::take(const abi::Launch &launch, std::span<const Range> arrays, Que
   return true;
 }
 
-bool Stepper::repeatsLast(Arguments &step) {
-  const std::span<Field> now = fieldsOf(step.data());
-  const std::span<Field> before = fieldsOf(last.data());
-  uint64_t found = 0;
-  uint32_t seen = 0;
-  for (uint32_t index = 0; index < now.size(); ++index) {
-    const auto isSame = [&](const Field &each) {
-      return each.memory == now[index].memory && each.cellBytes == now[index].cellBytes &&
-             each.first == now[index].first && each.end == now[index].end;
-    };
-    const auto from =
-        static_cast<uint32_t>(isSame(before[index]) || now[index].cellBytes == 0
-                                  ? index
-                                  : std::ranges::find_if(before, isSame) - before.begin());
-    if (from == before.size() || !isSame(before[from]) || (seen & (1U << from)) != 0 ||
-        now[index].flags != before[index].flags)
-      return false;
-    seen |= 1U << from;
-    found |= uint64_t{from} << (index * Step::turnBits);
-  }
-  const size_t rest = reinterpret_cast<uint64_t *>(now.data() + now.size()) - step.data();
-  return (std::exchange(turns, found) == found || length == 1) &&
-         std::memcmp(&stepOf(step.data()), &stepOf(last.data()), sizeof(Step)) == 0 &&
-         std::ranges::equal(std::span(step).subspan(rest), std::span(last).subspan(rest));
-}
-
 bool Stepper::plan(const CompiledFile &file, uint64_t index, Queue &queue) {
   first = last;
   Step &step = stepOf(first.data());
-  step.turns = turns;
+  step.turns = *lastTurns;
   const std::span<Field> fields = fieldsOf(first.data());
   // The cells that a tile writes back unchanged must not be another queue's to write.
   bool isAlone = true;
   queues.forEach(~queue.bit(),
                  [&](Queue &other) { isAlone &= !other.isBusy() && !other.isExposed; });
   // A module from the user stands for one of the plain loops.
-  if (!isAlone || !settings().modulePath.empty() || !canBeTiled(step, fields) ||
-      rankCodes(kernel->codes, queues.driver.accepts()).empty())
+  if (!isAlone || !settings().modulePath.empty() || !canBeTiled(step, fields))
     return false;
-  const Function &loaded = loader.function(file, index);
+  Function loaded;
+  try {
+    loaded = loader.function(file, index);
+  } catch (const KernelFault &) {
+    throw;
+  } catch (const Error &) {
+    // The plain loops may still have code that the driver takes.
+    return false;
+  }
   const uint64_t cellBytes = std::ranges::max(fields, {}, &Field::cellBytes).cellBytes *
                              std::ranges::count_if(fields, &Field::cellBytes);
   function = loaded.handle;
@@ -185,7 +195,7 @@ bool Stepper::provideScratch(Queue &queue) {
   const Step &step = stepOf(first.data());
   const std::span<Field> fields = fieldsOf(first.data());
   const auto bytesFor = [&](uint32_t index) {
-    const bool changes = (flagsOf(fields, index, turns) & Field::Written) != 0;
+    const bool changes = (flagsOf(fields, index, step.turns) & Field::Written) != 0;
     return changes ? roundUp(cellsInBox(step) * fields[index].cellBytes, 256) + 256 : 0;
   };
   uint64_t bytes = 0;
@@ -214,7 +224,7 @@ void Stepper::launchHeld(Queue &queue) {
   for (uint32_t index = 0; Field &field : fieldsOf(back.data())) {
     uint32_t from = index++;
     for (uint64_t turn = 0; turn < there; ++turn)
-      from = Step::turn(turns, from);
+      from = Step::turn(stepOf(first.data()).turns, from);
     const bool isReplaced = (field.flags & Field::Replaced) != 0 && steps > there;
     field = out[from];
     if (field.target != nullptr)

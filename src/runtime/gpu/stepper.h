@@ -29,8 +29,6 @@ public:
 private:
   using Arguments = std::vector<uint64_t>;
 
-  /// Whether the step does what the last did, on the same arrays. Sets `turns`.
-  bool repeatsLast(Arguments &step);
   bool plan(const CompiledFile &file, uint64_t index, Queue &queue);
   bool provideScratch(Queue &queue);
   void launchHeld(Queue &queue);
@@ -44,7 +42,7 @@ private:
   Arguments last;
   Arguments latest;
   uint64_t length = 0;
-  uint64_t turns = 0;
+  std::optional<uint64_t> lastTurns;
   uint64_t submittedAfterLast = 0;
   bool isHopeless = false;
   /// Those whose last row was long, so that the next will be too.

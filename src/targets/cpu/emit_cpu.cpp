@@ -6,6 +6,7 @@
 #include "targets/cpu/lanes.h"
 #include "targets/cpu/pieces.h"
 #include "targets/cpu/schedule.h"
+#include "targets/cpu/short_rows.h"
 #include "targets/cpu/thread_tallies.h"
 #include "targets/cpu/vectorize.h"
 #include "targets/cpu/wide_indices.h"
@@ -75,11 +76,11 @@ SmallVector<Version, 2> chooseVersions(Function &kernel, bool isGrid) {
     return {{has("+avx512vbmi2") && !isGrid ? VectorWidth::Wide : VectorWidth::Narrow, nullptr}};
   }
   // Cutting multiplies a grid's loops, so its versions that seldom run get less of LLVM's time.
-  if (isGrid && isFallback)
+  if ((isGrid && isFallback) || has("-avx2"))
     return {};
   SmallVector<Version, 2> versions = {{VectorWidth::Narrow, "x86-64-v3"}};
-  if (!isGrid && !isFallback && kernel.getInstructionCount() <= longestWide &&
-      !ir::markersIn(kernel, ir::Marker::Loop).empty())
+  if (!isGrid && !isFallback && !has("-avx512") && kernel.getInstructionCount() <= longestWide &&
+      !ir::markersIn(kernel, ir::Marker::Loop).empty() && !walksSparseRows(kernel))
     versions.push_back({VectorWidth::Wide, "x86-64-v4"});
   return versions;
 }
@@ -100,6 +101,15 @@ Function &createVersion(Function &kernel, const Version &version) {
                       kernel.getFnAttribute("target-features").getValueAsString().str() +
                           ",+prefer-no-gather,+prefer-no-scatter");
   return *function;
+}
+
+/// A chunk goes to the narrowest version that covers it, unless it would leave most lanes idle.
+void handOverToLanes(Function &kernel, ArrayRef<Version> versions) {
+  unsigned tooFew = versions.front().lanes.lanes / 4;
+  for (const Version &version : versions) {
+    version.lanes.callFrom(kernel, tooFew);
+    tooFew = version.lanes.lanes;
+  }
 }
 
 /// The functions of an abi::CpuKernel, some of them null.
@@ -147,7 +157,8 @@ std::array<Function *, 4> emitKernel(ir::Kernel &kernel, const ir::Options &opti
       widenIndices(function);
     offerVectorMaths(function, version.width);
     if (version.lanes.function) {
-      version.lanes.callFrom(function);
+      version.lanes.compileAs(function);
+      handOverToLanes(function, ArrayRef(versions).take_front(index + 1));
       flags |= Kernel::InLanes;
     }
   }

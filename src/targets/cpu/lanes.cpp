@@ -263,21 +263,22 @@ LaneVersion createLaneVersion(Function &kernel, VectorWidth width) {
   return version;
 }
 
-void LaneVersion::callFrom(Function &kernel) const {
+void LaneVersion::compileAs(const Function &kernel) const {
   for (const char *attribute :
        {"target-cpu", "target-features", "prefer-vector-width", "min-legal-vector-width"})
     if (kernel.hasFnAttribute(attribute))
       function->addFnAttr(kernel.getFnAttribute(attribute));
   function->addFnAttr(Attribute::NoInline);
   function->setName(kernel.getName() + ".lanes");
+}
 
+void LaneVersion::callFrom(Function &kernel, unsigned tooFew) const {
   IRBuilder<> builder(kernel.getContext());
   builder.SetInsertPointPastAllocas(&kernel);
   const auto [first, end] = chunkAlong(builder, Role::Axis0);
-  Instruction *handOver =
-      SplitBlockAndInsertIfThen(builder.CreateICmpUGT(builder.CreateSub(end, first),
-                                                      builder.getInt64(std::min(lanes / 4, 8U))),
-                                builder.GetInsertPoint(), /*Unreachable=*/true);
+  Instruction *handOver = SplitBlockAndInsertIfThen(
+      builder.CreateICmpUGT(builder.CreateSub(end, first), builder.getInt64(tooFew)),
+      builder.GetInsertPoint(), /*Unreachable=*/true);
   builder.SetInsertPoint(handOver);
   if (DISubprogram *scope = kernel.getSubprogram())
     builder.SetCurrentDebugLocation(DILocation::get(kernel.getContext(), 0, 0, scope));

@@ -18,8 +18,9 @@ struct LaneVersion {
   /// Each group of columns goes down all the rows before the next, so what they share stays cached.
   bool goesByStrips = false;
 
-  /// Makes a scheduled kernel hand over each chunk that is wide enough to fill most of the lanes.
-  void callFrom(llvm::Function &kernel) const;
+  void compileAs(const llvm::Function &kernel) const;
+  /// Makes a scheduled kernel start by handing over each chunk that is wider than `tooFew`.
+  void callFrom(llvm::Function &kernel, unsigned tooFew) const;
 };
 
 /// `kernel` is not scheduled yet, and is not changed.

@@ -4,6 +4,7 @@
 #include "ir/kernel.h"
 #include "ir/loop_order.h"
 #include "ir/markers.h"
+#include "targets/cpu/short_rows.h"
 #include "targets/cpu/vectorize.h"
 
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -119,9 +120,12 @@ void restoreLoopOrder(Function &kernel) {
 
 void schedule(Function &kernel) {
   const SmallVector<CallInst *> markers = ir::markersIn(kernel, ir::Marker::Loop);
+  SmallVector<SparseRow, 1> rows;
   for (CallInst *marker : markers)
     ir::withLoopOf(marker, [&](const ParallelLoop &loop) {
       allowVectorLanes(loop);
+      if (isSparseRow(loop))
+        rows.push_back({loop.loop().getHeader(), loop.count()});
       if (loop.role() >= ir::Role::Team)
         return;
       IRBuilder<> builder(kernel.getEntryBlock().getTerminator());
@@ -136,6 +140,7 @@ void schedule(Function &kernel) {
     ir::withLoopOf(marker, foldExtremes);
   for (CallInst *marker : reverse(markers))
     ParallelLoop::runInOrder(marker);
+  for_each(rows, unrollWhenShort);
 }
 
 } // namespace accord::targets::cpu

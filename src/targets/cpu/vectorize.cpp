@@ -3,6 +3,7 @@
 #include "ir/instructions.h"
 #include "ir/markers.h"
 #include "ir/maths.h"
+#include "targets/cpu/short_rows.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -91,20 +92,6 @@ bool touchesOnlySharedMemory(const Instruction &instruction) {
   getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
   return none_of(objects, [](const Value *object) {
     return isa<AllocaInst>(object) || isNoAliasCall(object);
-  });
-}
-
-/// A row of a sparse matrix: its length is data, and so are the places that it reads.
-bool isSparseRow(const ir::ParallelLoop &loop) {
-  const std::optional<ir::ParallelLoop> outer = loop.parent();
-  if (!outer || outer->loop().isLoopInvariant(loop.count()))
-    return false;
-  return any_of(*loop.body(), [&](Instruction &instruction) {
-    using namespace PatternMatch;
-    Instruction *index = nullptr;
-    return match(&instruction,
-                 m_Load(m_GEP(m_Value(), m_ZExtOrSExtOrSelf(m_Instruction(index))))) &&
-           isa<LoadInst>(index) && loop.loop().contains(index);
   });
 }
 

@@ -17,6 +17,10 @@ namespace {
 
 /// In each step, so that a chunk fits in shared memory.
 constexpr unsigned mostBytesRead = 32;
+/// The widest load.
+constexpr unsigned runBytes = 16;
+/// A thread that fetches fewer is not held up by them.
+constexpr unsigned leastRuns = 4;
 
 struct SharedLoop {
   Loop *loop;
@@ -85,6 +89,70 @@ bool walksWithLoop(Value *value, const Loop &loop, Seen &seen) {
                 [&](Value *each) { return walksWithLoop(each, loop, seen); });
 }
 
+/// Whether the next iteration of the grid has the next number, or the next element of `bytes`.
+bool countsWithGrid(Value *value, uint64_t bytes, const Loop &loop, const TiledKernel &kernel) {
+  auto *instruction = dyn_cast<Instruction>(value);
+  if (!instruction || is_contained(kernel.index, instruction))
+    return instruction != nullptr;
+  if (auto *phi = dyn_cast<PHINode>(instruction))
+    return countsWithGrid(ir::Induction::of(*phi, loop)->start, bytes, loop, kernel);
+  const auto moving = make_filter_range(instruction->operands(),
+                                        [&](Value *each) { return kernel.axesOf(each) != 0; });
+  if (!hasSingleElement(moving))
+    return false;
+  const Use &operand = *moving.begin();
+  const auto *element = dyn_cast<GetElementPtrInst>(instruction);
+  const bool keepsStep = element ? operand.getOperandNo() == 0 ||
+                                       (operand.getOperandNo() + 1 == element->getNumOperands() &&
+                                        element->getDataLayout().getTypeAllocSize(
+                                            element->getResultElementType()) == bytes)
+                                 : is_contained<unsigned>({Instruction::Add, Instruction::SExt,
+                                                           Instruction::ZExt, Instruction::Trunc},
+                                                          instruction->getOpcode()) &&
+                                       instruction->getType()->getIntegerBitWidth() >= 32;
+  return keepsStep && countsWithGrid(operand, bytes, loop, kernel);
+}
+
+/// Each store takes a run from a load. One test serves them all, since even a load that is switched
+/// off takes its turn in the queue for memory.
+void readWholeIfAligned(ArrayRef<StoreInst *> stores) {
+  if (stores.empty())
+    return;
+  Instruction *after = stores.back()->getNextNode();
+  IRBuilder<> builder(after);
+  Value *bits = builder.getInt64(0);
+  for (StoreInst *store : stores)
+    bits =
+        builder.CreateOr(builder.CreatePtrToInt(
+                             getLoadStorePointerOperand(store->getValueOperand()), bits->getType()),
+                         bits);
+  Instruction *aligned = nullptr;
+  Instruction *odd = nullptr;
+  SplitBlockAndInsertIfThenElse(builder.CreateIsNull(builder.CreateAnd(bits, runBytes - 1)), after,
+                                &aligned, &odd);
+  for (StoreInst *store : stores) {
+    auto *load = cast<LoadInst>(store->getValueOperand());
+    builder.SetInsertPoint(aligned);
+    LoadInst *whole = builder.Insert(cast<LoadInst>(load->clone()));
+    whole->setAlignment(Align(runBytes));
+    builder.CreateStore(whole, store->getPointerOperand());
+    // LLVM would take the two loads for one.
+    builder.SetInsertPoint(odd);
+    const auto *run = cast<FixedVectorType>(load->getType());
+    for (unsigned i = 0; i < run->getNumElements(); ++i) {
+      const auto at = [&](Value *first) {
+        return builder.CreateConstGEP1_32(run->getElementType(), first, i);
+      };
+      LoadInst *part = builder.CreateAlignedLoad(run->getElementType(),
+                                                 at(load->getPointerOperand()), load->getAlign());
+      part->copyMetadata(*load);
+      builder.CreateStore(part, at(store->getPointerOperand()));
+    }
+    store->eraseFromParent();
+    load->eraseFromParent();
+  }
+}
+
 class Stager {
 public:
   Stager(TiledKernel &kernel, const Tile &tile, unsigned chunk, const SharedLoop &shared)
@@ -142,10 +210,11 @@ public:
       inner->setIncomingValueForBlock(top, outer);
     }
     copyForWholeChunks(body, top, bottom, steps);
+    for_each(runs, readWholeIfAligned);
   }
 
 private:
-  /// One value that this thread fetches for each chunk.
+  /// One value that this thread fetches for each chunk, or a run of neighbours.
   struct Fetch {
     LoadInst *load;
     Value *place;
@@ -177,18 +246,25 @@ private:
         createBlockArray(*load.getModule(), load.getType(), uint64_t{chunk} * pitchOf(load));
     Seen seen;
     const bool stepsFirst = walksWithLoop(load.getPointerOperand(), loop, seen);
-    const unsigned side = stepsFirst ? chunk : width;
-    Value *near = builder.CreateURem(thread, builder.getInt32(side));
+    const uint64_t bytes = load.getDataLayout().getTypeStoreSize(load.getType());
+    const bool comesInRuns = !stepsFirst && bytes >= 4 && load.getAlign() == bytes &&
+                             chunk * width * bytes >= uint64_t{threads} * runBytes * leastRuns &&
+                             countsWithGrid(load.getPointerOperand(), bytes, loop, kernel);
+    const unsigned run = comesInRuns ? runBytes / bytes : 1;
+    const unsigned side = stepsFirst ? chunk : width / run;
+    Value *near = builder.CreateMul(builder.CreateURem(thread, builder.getInt32(side)),
+                                    builder.getInt32(run), "", true, true);
     Value *across = builder.CreateUDiv(thread, builder.getInt32(side));
     // A thread that keeps to one step takes neighbouring places, and stores them together.
-    const unsigned count = divideCeil(chunk * width, threads);
+    const unsigned count = divideCeil(chunk * width, threads * run);
     if (stepsFirst)
       across = builder.CreateMul(across, builder.getInt32(count), "", true, true);
     for (unsigned number = 0; number < count; ++number) {
       Value *far = builder.CreateAdd(
           across, builder.getInt32(stepsFirst ? number : number * threads / side), "", true, true);
       auto *held =
-          new AllocaInst(load.getType(), 0, "fetched", kernel.kernel.getEntryBlock().begin());
+          new AllocaInst(comesInRuns ? FixedVectorType::get(load.getType(), run) : load.getType(),
+                         0, "fetched", kernel.kernel.getEntryBlock().begin());
       fetches.push_back({&load, stepsFirst ? far : near, stepsFirst ? near : far, held});
     }
   }
@@ -214,6 +290,7 @@ private:
 
   /// Past the loop's end it reads the last step again, which is always there to be read.
   void fetch(Value *first) {
+    runs.emplace_back();
     for (const Fetch &each : fetches) {
       Value *index =
           builder.CreateAdd(kernel.start.at(axisOf(*each.load)), each.place, "", true, true);
@@ -221,14 +298,18 @@ private:
           Intrinsic::umin,
           builder.CreateAdd(first, builder.CreateZExtOrTrunc(each.step, last->getType())), last);
       rewritten.clear();
-      builder.CreateStore(rewrite(each.load, index, step), each.held);
+      auto *load = cast<LoadInst>(rewrite(each.load, index, step));
+      load->mutateType(each.held->getAllocatedType());
+      StoreInst *store = builder.CreateStore(load, each.held);
+      if (load->getType() != each.load->getType())
+        runs.back().push_back(store);
     }
   }
 
   void share() {
     callNamed(builder, "accord_block_barrier", builder.getVoidTy());
     for (const Fetch &each : fetches)
-      builder.CreateStore(builder.CreateLoad(each.load->getType(), each.held),
+      builder.CreateStore(builder.CreateLoad(each.held->getAllocatedType(), each.held),
                           sharedAddress(*each.load, each.step, each.place));
     callNamed(builder, "accord_block_barrier", builder.getVoidTy());
   }
@@ -289,6 +370,8 @@ private:
   DenseMap<PHINode *, ir::Induction> inductions;
   DenseMap<LoadInst *, GlobalVariable *> arrays;
   SmallVector<Fetch> fetches;
+  /// For each place that fetches a chunk, the stores of the runs that it has read.
+  SmallVector<SmallVector<StoreInst *>, 2> runs;
   DenseMap<Value *, Value *> rewritten;
 };
 

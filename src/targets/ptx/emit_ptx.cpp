@@ -285,7 +285,7 @@ void emit(Module &module, MutableArrayRef<ir::Kernel> kernels, const ir::Options
     if (options.maxRegisters == 0 && wantsMoreRegisters(entry, kernel.description))
       entry.addFnAttr("nvvm.minctasm", "4");
     if (options.maxRegisters == 0 && runsAlone(kernel.description))
-      entry.addFnAttr("nvvm.minctasm", "1");
+      entry.addFnAttr("nvvm.minctasm", "2");
   }
   if (options.printAfter == "ptx" || options.printAfter == "all")
     module.print(errs(), nullptr);

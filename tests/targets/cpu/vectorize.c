@@ -9,6 +9,10 @@
 // RUN: %{show} '^stencil_line.*x86-64-v4' | grep 'fsub <16 x float>'
 // RUN: %{show} '^maths_line.*x86-64-v4' | grep 'call <8 x double> @_ZGVeN8v_exp'
 
+// A vector function's arguments would not arrive without the registers that it expects.
+// RUN: accord-cc -O2 -acc=multicore -mno-avx512f -S -emit-llvm %s -o - | not grep -E '64-v4|_ZGVe'
+// RUN: accord-cc -O2 -acc=multicore -mno-avx -S -emit-llvm %s -o - | not grep _ZGV
+
 // Clear of the edges, a stencil's loads are plain and its indices are not extended.
 // RUN: %{show} '^periodic_line.*x86-64-v3' | grep 'load <8 x float>'
 // RUN: %{show} '^clamped_line.*x86-64-v3' | grep 'load <8 x float>'
