@@ -27,10 +27,10 @@ TEST(resultThatStaysOnTheDevice) {
 #pragma acc kernels copy(a)
   {
     double sum = 0;
-    for (int i = 0; i < n; i++)
-      sum += a[i];
-    for (int i = 0; i < n; i++)
-      a[i] /= sum;
+    for (const double value : a)
+      sum += value;
+    for (double &value : a)
+      value /= sum;
     total = sum;
   }
   CHECK_EQUAL(total, 4);
