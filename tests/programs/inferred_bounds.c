@@ -166,6 +166,19 @@ TEST(accessesInsideACalledFunction) {
   CHECK_EACH(i, N / 2, y[i], 4 * i + 1);
 }
 
+TEST(loopOfOneStep) {
+  int *y = fenced(), n = opaque(9);
+#pragma acc parallel loop
+  for (int i = 0; i <= 0; i++) {
+    int sum = i * i;
+#pragma acc loop reduction(+ : sum)
+    for (int j = 0; j < n; j++)
+      sum += i % 3 != 0 ? 1 : j;
+    y[257L * i] += sum;
+  }
+  CHECK_EACH(i, N, y[i], i == 0 ? 36 : i);
+}
+
 struct View {
   int length;
   int *values;
