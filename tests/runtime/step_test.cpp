@@ -1,5 +1,6 @@
 // When the runtime puts time steps off, and that nothing can tell.
 
+#include "runtime/gpu/tiling.h"
 #include "support/compiled.h"
 
 #include <thread>
@@ -107,6 +108,15 @@ TEST(Steps, ALongRowRunsInFewLaunches) {
     stencil.run(100);
     EXPECT_EQ(stencil.catchUp(), 99);
   });
+}
+
+TEST(Steps, APlaneMustFitTheGrid) {
+  runtime::Limits limits;
+  limits.chosen.sharedBytes = 1 << 17;
+  abi::Step step{1, 2, 64, 0, {64, 1'000'000}, {1, 1}, {1, 1}, 64, 8, 0, 0};
+  EXPECT_EQ(runtime::chooseTiling(step, 16, limits).dispatchFor(step).grid[1], 20834);
+  step.size[1] *= 4;
+  EXPECT_EQ(runtime::chooseTiling(step, 16, limits).mostRepeats, 0);
 }
 
 TEST(Steps, ShortRowsStayPlain) {

@@ -50,9 +50,9 @@ Tiling tilePlane(const Step &step, uint64_t cellBytes, const Limits &limits) {
   for (const Choice &choice : reachOf(step) > shortReach ? std::span<const Choice>(forLongReach)
                                                          : std::span<const Choice>(forShortReach)) {
     const uint32_t threads = std::min(choice.threads, std::bit_floor(limits.chosen.threads));
-    const uint64_t blocks = divideUp(step.size[0], width - choice.overlap) *
-                            divideUp(step.size[1], choice.height - choice.overlap);
-    if (choice.height <= room && threads >= width &&
+    const uint64_t down = divideUp(step.size[1], choice.height - choice.overlap);
+    const uint64_t blocks = divideUp(step.size[0], width - choice.overlap) * down;
+    if (choice.height <= room && threads >= width && down <= limits.grid[1] &&
         (!choice.needsIdleUnits || blocks <= limits.units))
       return {{width, threads / width, 1},
               choice.height * width / threads,
@@ -80,12 +80,10 @@ bool isWorthTiling(const Step &step) {
   // Below these, a plane's plain launches take no longer than a tile needs for one step.
   constexpr uint64_t leastCells = 200'000;
   constexpr uint64_t leastCellsIfFar = 2'000'000;
-  // The grid's second axis is short.
-  constexpr int64_t mostRows = int64_t{1} << 20;
   if (step.tileWidth == 1)
     return true;
   const uint64_t cells = step.size[0] * step.size[1] * step.launches;
-  return 2 * static_cast<uint64_t>(step.size[0]) >= step.tileWidth && step.size[1] <= mostRows &&
+  return 2 * static_cast<uint64_t>(step.size[0]) >= step.tileWidth &&
          (reachOf(step) > shortReach ? cells >= leastCellsIfFar
                                      : step.launches > 1 || cells >= leastCells);
 }
