@@ -177,6 +177,18 @@ TEST(loopOfOneStep) {
     y[257L * i] += sum;
   }
   CHECK_EACH(i, N, y[i], i == 0 ? 36 : i);
+  long stride = opaque(5);
+  unsigned long largest = 0;
+#pragma acc parallel copy(largest)
+  for (int turn = 0; turn < n; turn++) {
+#pragma acc loop reduction(max : largest)
+    for (long i = 0; i <= 0; i++) {
+      unsigned long value = y[i * stride] += i % 3 != 0 ? 7 : 1;
+      largest = value > largest ? value : largest;
+    }
+  }
+  CHECK_EQUAL(largest, 45);
+  CHECK_EACH(i, N, y[i], i == 0 ? 45 : i);
 }
 
 struct View {

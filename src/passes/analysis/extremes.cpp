@@ -284,10 +284,8 @@ const SCEV *Extremes::ofOpaque(Value *value, bool isSigned, Side side, const Loo
     };
     return outermost({arm(a, true), arm(b, false)}, side);
   }
-  // The counter of a loop of one step is left as a choice of two constants.
   if (auto *phi = dyn_cast<PHINode>(value);
-      phi && (!affine.analyses.loops.isLoopHeader(phi->getParent()) ||
-              all_of(phi->incoming_values(), IsaPred<ConstantInt>)))
+      phi && !affine.analyses.loops.isLoopHeader(phi->getParent()))
     return outermost(map_to_vector(phi->incoming_values(),
                                    [&](Value *incoming) {
                                      return of(affine.of(incoming, isSigned), side, scope);

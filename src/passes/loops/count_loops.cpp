@@ -222,11 +222,32 @@ bool isTrivial(const Loop &loop) {
          (flag && all_of(flag->incoming_values(), IsaPred<ConstantInt>));
 }
 
+/// In the body of a loop of a single step, each variable has its first value. Its counter is no
+/// induction any more, and would hide which elements it reaches.
+void settleSingleStep(const Loop &loop, const DominatorTree &dominators) {
+  BasicBlock *header = loop.getHeader();
+  const auto *test = dyn_cast<BranchInst>(header->getTerminator());
+  const auto *flag =
+      test && test->isConditional() ? dyn_cast<PHINode>(test->getCondition()) : nullptr;
+  const auto *again =
+      flag && flag->getParent() == header && loop.isLoopSimplifyForm()
+          ? dyn_cast<ConstantInt>(flag->getIncomingValueForBlock(loop.getLoopLatch()))
+          : nullptr;
+  if (!again || loop.contains(test->getSuccessor(again->isOne() ? 0 : 1)))
+    return;
+  const BasicBlockEdge entering(header, test->getSuccessor(again->isOne() ? 1 : 0));
+  for (PHINode &phi : header->phis())
+    phi.replaceUsesWithIf(phi.getIncomingValueForBlock(loop.getLoopPreheader()),
+                          [&](Use &use) { return dominators.dominates(entering, use); });
+}
+
 } // namespace
 
 void countLoops(Function &region, Assumption &assumption, ir::Reporter &reporter) {
   {
     ir::Analyses analyses(region);
+    for (const Loop *loop : analyses.loops.getLoopsInPreorder())
+      settleSingleStep(*loop, analyses.dominators);
     for (CallInst *marker : ir::markersIn(region, ir::Marker::Loop))
       if (!ir::ParallelLoop::of(marker, analyses.loops))
         ir::ParallelLoop::runInOrder(marker);
