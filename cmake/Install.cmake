@@ -1,6 +1,10 @@
 # What `cmake --install` and `cpack` deliver. Every part finds the others from its own place, so an
 # installation can be moved. The component `runtime` is all that a compiled program needs.
 
+# Otherwise CMake leaves an empty entry in their search paths, which means the current folder.
+set_target_properties(accord_runtime accord_managed accord_plugin accord_link
+  PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+
 install(TARGETS accord_runtime accord_managed accord_tool
   LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT compiler
   RUNTIME DESTINATION bin COMPONENT runtime)

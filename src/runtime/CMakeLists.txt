@@ -81,7 +81,7 @@ target_link_libraries(accord_runtime PRIVATE accord_runtime_core)
 target_link_options(accord_runtime PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
 # The search path lets a libomp.so.5 travel beside it, to a machine that has none.
-set_target_properties(accord_runtime PROPERTIES OUTPUT_NAME accord SOVERSION 1 BUILD_RPATH $ORIGIN
+set_target_properties(accord_runtime PROPERTIES OUTPUT_NAME accord SOVERSION 1
   INSTALL_RPATH $ORIGIN LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_source_files_properties(devices/cpu/threads.cpp PROPERTIES
   COMPILE_DEFINITIONS ACCORD_OPENMP="${ACCORD_OPENMP}")
