@@ -12,6 +12,7 @@ add_library(accord_targets STATIC
   cpu/lane_shapes.cpp
   cpu/lanes.cpp
   cpu/pieces.cpp
+  cpu/reductions.cpp
   cpu/schedule.cpp
   cpu/short_rows.cpp
   cpu/thread_tallies.cpp

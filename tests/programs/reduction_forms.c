@@ -234,3 +234,47 @@ TEST(extremesPassOverNaNs) {
   CHECK_EQUAL(largest, 49998);
   CHECK_EQUAL(smallest, 0);
 }
+
+TEST(updatesUnderConditions) {
+  int n = opaque(1003), every = 1, some = 0, none = 0;
+  double *x = ZEROS(double, n), least = 5, most = -1, positives = 0;
+  float halves = 0, *doubled = ZEROS(float, n);
+  for (int i = 0; i < n; i++)
+    x[i] = i % 7 == 0 ? NAN : i - 500;
+#pragma acc parallel loop reduction(min : least) reduction(max : most)                             \
+    reduction(+ : positives, halves) reduction(&& : every) reduction(|| : some, none)
+  for (int i = 0; i < n; i++) {
+    if (x[i] < least)
+      least = x[i];
+    if (i % 2 != 0 && x[i] >= most)
+      most = x[i];
+    if (x[i] > 498)
+      positives += x[i];
+    halves += 0.5 * i;
+    every = every && x[i] != 1;
+    some = some || x[i] == 2;
+    none = none || x[i] == 4;
+    doubled[i] = 2.0F * (float)i;
+  }
+  CHECK_EQUAL(least, -499);
+  CHECK_EQUAL(most, 499);
+  CHECK_EQUAL(positives, 499 + 500 + 502);
+  CHECK_EQUAL(halves, 0.25 * n * (n - 1));
+  CHECK(!every && some && !none);
+  CHECK_EACH(i, n, doubled[i], 2 * i);
+}
+
+// With one thread, the running value is the serial program's.
+TEST(placeOfTheLargestOnOneThread) {
+  int n = opaque(100), place[1] = {-1}, *x = counting(n);
+  double most = -1;
+  x[40] = 1000;
+#pragma acc parallel loop reduction(max : most) if (n < 0)
+  for (int i = 0; i < n; i++)
+    if (x[i] > most) {
+      most = x[i];
+      place[0] = i;
+    }
+  CHECK_EQUAL(most, 1000);
+  CHECK_EQUAL(place[0], 40);
+}

@@ -3,15 +3,14 @@
 #include "ir/instructions.h"
 #include "ir/markers.h"
 #include "ir/maths.h"
+#include "targets/cpu/reductions.h"
 #include "targets/cpu/short_rows.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/VFABIDemangler.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
@@ -20,68 +19,6 @@ using namespace llvm;
 
 namespace accord::targets::cpu {
 namespace {
-
-/// If `step` keeps the larger or the smaller of the running value and another, that other one.
-Value *candidateOf(Instruction &step, ArrayRef<Value *> running) {
-  using namespace PatternMatch;
-  Value *a = nullptr;
-  Value *b = nullptr;
-  const bool isChoice = match(&step, m_FMaxNum(m_Value(a), m_Value(b))) ||
-                        match(&step, m_FMinNum(m_Value(a), m_Value(b))) ||
-                        match(&step, m_OrdOrUnordFMax(m_Value(a), m_Value(b))) ||
-                        match(&step, m_OrdOrUnordFMin(m_Value(a), m_Value(b)));
-  if (!isChoice || is_contained(running, a) == is_contained(running, b))
-    return nullptr;
-  return is_contained(running, a) ? b : a;
-}
-
-/// The vectoriser takes a maximum only if it cannot meet a NaN. A partial result is never one, and
-/// a candidate that is one changes nothing, just as the identity would not.
-void ruleOutNaNs(const ir::LoopReduction &reduction) {
-  const bool isMax = reduction.op() == ir::ReductionOperator::Max;
-  Type *type = reduction.scalarType();
-  if (!type || !type->isFloatingPointTy() ||
-      !(isMax || reduction.op() == ir::ReductionOperator::Min))
-    return;
-  SmallVector<Value *> running;
-  copy_if(reduction.partial()->users(), std::back_inserter(running), IsaPred<LoadInst>);
-  for (size_t i = 0; i < running.size(); ++i) {
-    Value *sofar = running[i];
-    for (User *user : to_vector(sofar->users())) {
-      auto &step = cast<Instruction>(*user);
-      Value *candidate = candidateOf(step, running);
-      if (!candidate || is_contained(running, &step) || step.use_empty())
-        continue;
-      IRBuilder<> builder(&step);
-      Value *identity = reduction.identityOf(reduction.fields().front());
-      candidate = builder.CreateSelect(
-          builder.CreateFCmp(isMax ? CmpInst::FCMP_OGT : CmpInst::FCMP_OLT, candidate, identity),
-          candidate, identity);
-      Instruction *choice = builder.CreateIntrinsic(isMax ? Intrinsic::maxnum : Intrinsic::minnum,
-                                                    type, {sofar, candidate});
-      choice->setHasNoNaNs(true);
-      choice->setHasNoSignedZeros(true);
-      step.replaceAllUsesWith(choice);
-      running.push_back(choice);
-    }
-  }
-}
-
-void allowReordering(const ir::LoopReduction &reduction) {
-  SmallSetVector<Value *, 8> running;
-  running.insert(reduction.partial());
-  for (size_t i = 0; i < running.size(); ++i)
-    for (User *user : running[i]->users()) {
-      auto *step = cast<Instruction>(user);
-      const auto *call = dyn_cast<IntrinsicInst>(step);
-      const bool isArithmetic = (isa<BinaryOperator>(step) && isa<FPMathOperator>(step)) ||
-                                (call && call->getIntrinsicID() == Intrinsic::fmuladd);
-      if (isArithmetic)
-        step->setHasAllowReassoc(true);
-      if (isArithmetic || isa<LoadInst, GetElementPtrInst, PHINode, SelectInst>(step))
-        running.insert(step);
-    }
-}
 
 /// One iteration's private memory is the next one's too.
 bool touchesOnlySharedMemory(const Instruction &instruction) {
@@ -118,10 +55,8 @@ std::string shapeOf(const CallInst &call, VectorWidth width) {
 } // namespace
 
 void allowVectorLanes(const ir::ParallelLoop &loop) {
-  for (const ir::LoopReduction &reduction : loop.reductions()) {
-    ruleOutNaNs(reduction);
-    allowReordering(reduction);
-  }
+  for (const ir::LoopReduction &reduction : loop.reductions())
+    prepareForLanes(reduction, loop.loop());
 
   LLVMContext &context = loop.marker()->getContext();
   MDNode *group = MDNode::getDistinct(context, {});

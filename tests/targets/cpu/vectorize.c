@@ -19,6 +19,11 @@
 // RUN: %{show} '^flattened_line.*x86-64-v3' | grep 'store <8 x float>'
 // RUN: %{show} '^stencil_line.*x86-64-v3' | not grep 'add nsw i32'
 
+// Reductions are vectorised however they are written.
+// RUN: %{show} '^extremes_line.*x86-64-v3' | grep 'minnum.v4f64'
+// RUN: %{show} '^someSum_line.*x86-64-v3' | grep 'fadd reassoc <8 x float>'
+// RUN: %{show} '^every_line.*x86-64-v3' | grep 'icmp .* <8 x i32>'
+
 // A sum in a `serial` region keeps its order.
 // RUN: %{show} '^inOrder_line' | grep fadd | FileCheck %s --implicit-check-not=reassoc
 // CHECK: fadd float
@@ -58,6 +63,35 @@ double sum(const double *a, int n) {
   for (int i = 0; i < n; i++)
     total += a[i];
   return total;
+}
+
+double extremes(const double *a, int n) {
+  double least = 0, most = 0;
+#pragma acc parallel loop reduction(min : least) reduction(max : most)
+  for (int i = 0; i < n; i++) {
+    if (a[i] < least)
+      least = a[i];
+    if (a[i] > most)
+      most = a[i];
+  }
+  return most - least;
+}
+
+float someSum(const float *a, int n) {
+  float total = 0;
+#pragma acc parallel loop reduction(+ : total)
+  for (int i = 0; i < n; i++)
+    if (a[i] > 0)
+      total += 0.1 * a[i];
+  return total;
+}
+
+int every(const int *a, int n) {
+  int holds = 1;
+#pragma acc parallel loop reduction(&& : holds)
+  for (int i = 0; i < n; i++)
+    holds = holds && a[i] > 0;
+  return holds;
 }
 
 void maths(double *a, int n) {
