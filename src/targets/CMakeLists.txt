@@ -8,6 +8,7 @@ endif()
 
 add_library(accord_targets STATIC
   cpu/blocks_as_loops.cpp
+  cpu/complex_maths.cpp
   cpu/emit_cpu.cpp
   cpu/lane_shapes.cpp
   cpu/lanes.cpp

@@ -3,6 +3,8 @@
 
 #include "check.h"
 
+#include <complex.h>
+#include <limits.h>
 #include <math.h>
 #include <sys/mman.h>
 
@@ -142,4 +144,41 @@ TEST(longSumsAreTheSameFromEitherEnd) {
   }
   CHECK_NEAR(sums[0], 22289, 1e-2);
   CHECK_EACH(i, 3, sums[i], sums[0]);
+}
+
+TEST(divisionsAtTheEndsOfTheRange) {
+  static const int ends[8] = {INT_MAX, INT_MIN + 1, INT_MAX - 1, -7, 0, 1, -1, 46341};
+  int n = opaque(128), turns = opaque(40), *a = ZEROS(int, n);
+  unsigned *got = ZEROS(unsigned, n), *want = ZEROS(unsigned, n);
+  for (int i = 0; i < n; i++)
+    a[i] = i < 64 ? ends[i % 8] : INT_MIN + i * 65537;
+#define DIVIDE(out)                                                                                \
+  for (int i = 0; i < n; i++) {                                                                    \
+    unsigned mixed = 0;                                                                            \
+    for (int k = 0, top = a[i], bottom = a[n - 1 - i]; k < turns; k++, bottom /= 2)                \
+      if (bottom != 0)                                                                             \
+        mixed = 31 * mixed + (unsigned)(top / bottom) + 3U * (unsigned)(top % bottom) +            \
+                (unsigned)top / (unsigned)bottom + 5 * ((unsigned)top % (unsigned)bottom);         \
+    (out)[i] = mixed;                                                                              \
+  }
+  DIVIDE(want)
+#pragma acc parallel loop copyin(a[0 : n])
+  DIVIDE(got)
+  CHECK_EACH(i, n, got[i], want[i]);
+}
+
+TEST(complexNumbersInAnInnerLoop) {
+  int n = opaque(100), turns = opaque(36);
+  double *sizes = ZEROS(double, n), *angles = ZEROS(double, n);
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    // The plain formula for a product would lose this infinity.
+    double complex z = i == 50 ? __builtin_complex((double)INFINITY, (double)INFINITY) : i + 1;
+    for (int k = 0; k < turns; k++)
+      z *= cexp(I * (0.001 * k));
+    sizes[i] = cabs(z);
+    angles[i] = i == 50 ? 0.63 : carg(z);
+  }
+  CHECK_EACH_NEAR(i, n, isinf(sizes[i]) ? -1 : sizes[i], i == 50 ? -1 : i + 1, 1e-12);
+  CHECK_EACH_NEAR(i, n, angles[i], 0.63, 1e-12);
 }

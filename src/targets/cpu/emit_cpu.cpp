@@ -130,7 +130,7 @@ std::array<Function *, 4> emitKernel(ir::Kernel &kernel, const ir::Options &opti
   Function *finish = (flags & Kernel::Reduces) != 0 ? createFinish(run) : nullptr;
   if (!isFallback && (flags & Kernel::Transposes) == 0)
     for (Version &version : versions)
-      version.lanes = createLaneVersion(run, version.width);
+      version.lanes = createLaneVersion(run, version.width, options);
   restoreLoopOrder(run);
   schedule(run);
   ir::specializeFor(run, abi::DeviceType::Host);

@@ -6,6 +6,7 @@
 #include "ir/kernel.h"
 #include "ir/markers.h"
 #include "ir/optimize.h"
+#include "targets/cpu/complex_maths.h"
 #include "targets/cpu/schedule.h"
 #include "targets/cpu/widen.h"
 
@@ -69,9 +70,11 @@ bool mayGain(Function &kernel) {
 /// A copy of a kernel, as the code of one lane.
 class OneLane {
 public:
-  explicit OneLane(Function &copy) : copy(copy) {
+  OneLane(Function &copy, const ir::Options &options) : copy(copy) {
     IRBuilder<> builder(copy.getContext());
     builder.SetInsertPointPastAllocas(&copy);
+    searches = any_of(LoopInfo(DominatorTree(copy)).getLoopsInPreorder(),
+                      [](const Loop *loop) { return !loop->getExitingBlock(); });
     lane = createPlaceholder(builder);
     lanes = createPlaceholder(builder);
     const auto markers = ir::markersIn(copy, ir::Marker::Loop);
@@ -98,6 +101,7 @@ public:
       ParallelLoop::runInOrder(marker);
     }
     ir::specializeFor(copy, abi::DeviceType::Host);
+    inlineComplexMaths(copy, options);
     // Hints and pragmas were meant for one iteration at a time.
     for (Instruction &instruction : make_early_inc_range(instructions(copy))) {
       instruction.setMetadata(LLVMContext::MD_loop, nullptr);
@@ -124,6 +128,8 @@ public:
   Instruction *lane;
   Instruction *lanes;
   bool hadParallelInnerLoop = false;
+  /// Some loop can be left early.
+  bool searches = false;
 
 private:
   static Instruction *createPlaceholder(IRBuilderBase &builder) {
@@ -155,10 +161,11 @@ double weightOf(const BasicBlock &block, const LaneShapes &shapes) {
   return std::pow(8.0, shapes.loops.getLoopDepth(&block));
 }
 
-/// An inner loop that is parallel itself gains as much, if its own accesses are contiguous.
-bool gains(const LaneShapes &shapes, bool hadParallelInnerLoop) {
+/// An inner loop that is parallel itself gains as much, if its own accesses are contiguous. In a
+/// search for a divisor, most lanes soon have nothing to do but wait for a prime.
+bool gains(const LaneShapes &shapes, const OneLane &one) {
   constexpr double vectorCost = 0.25;
-  const double laneByLaneCost = hadParallelInnerLoop ? 32 : 3;
+  const double laneByLaneCost = one.hadParallelInnerLoop ? 32 : 3;
   double plain = 0;
   double widened = 0;
   for (const BasicBlock &block : shapes.function)
@@ -169,8 +176,10 @@ bool gains(const LaneShapes &shapes, bool hadParallelInnerLoop) {
           shapes.loops.getLoopFor(&block) && shapes.loops.getLoopFor(&block)->isInnermost();
       const double cost = isInnermost ? laneByLaneCost : 3;
       plain += weightOf(block, shapes);
-      widened +=
-          weightOf(block, shapes) * (goesLaneByLane(instruction, shapes) ? cost : vectorCost);
+      const bool isSlow =
+          goesLaneByLane(instruction, shapes) ||
+          (one.searches && dividesAsDoubles(instruction) && !shapes.isUniform(&instruction));
+      widened += weightOf(block, shapes) * (isSlow ? cost : vectorCost);
     }
   return widened < 0.6 * plain;
 }
@@ -188,14 +197,35 @@ bool rowsShareReads(const LaneShapes &shapes) {
   });
 }
 
+/// Whether an innermost loop does little but fetch or store an element for each lane.
+bool mostlyGathers(const Loop &loop, const LaneShapes &shapes) {
+  constexpr unsigned worthOfGather = 6;
+  unsigned gathers = 0;
+  unsigned others = 0;
+  for (const BasicBlock *block : loop.blocks())
+    for (const Instruction &instruction : *block)
+      if (isa<LoadInst, StoreInst>(instruction) && goesLaneByLane(instruction, shapes))
+        ++gathers;
+      else if (!shapes.strideOf(&instruction) && !isa<PHINode, GetElementPtrInst>(instruction))
+        ++others;
+  return gathers * worthOfGather > others;
+}
+
 /// Several vectors hide each other's delays, while the innermost loops' values fit in registers.
 unsigned chooseLanes(const LaneShapes &shapes, VectorWidth width) {
   const auto vectorBytes = static_cast<uint64_t>(width);
   const uint64_t registerBytes = (width == VectorWidth::Wide ? 30 : 14) * vectorBytes;
+  // Each lane then walks a row. Rows that are a power of two apart share one set of the cache.
+  constexpr unsigned fewRows = 4;
+  const bool needsWholeVectors = any_of(instructions(shapes.function), [](Instruction &each) {
+    return isa<CallInst>(each) && hasVectorMaths(cast<CallInst>(each));
+  });
   uint64_t mostBytes = 1;
   for (const Loop *loop : shapes.loops.getLoopsInPreorder()) {
     if (!loop->isInnermost())
       continue;
+    if (!needsWholeVectors && mostlyGathers(*loop, shapes))
+      return fewRows;
     SmallPtrSet<const Value *, 16> live;
     for (const BasicBlock *block : loop->blocks())
       for (const Instruction &instruction : *block)
@@ -238,20 +268,19 @@ Value *repeatForEachStrip(IRBuilderBase &builder, Chunk chunk, unsigned lanes) {
 
 } // namespace
 
-LaneVersion createLaneVersion(Function &kernel, VectorWidth width) {
+LaneVersion createLaneVersion(Function &kernel, VectorWidth width, const ir::Options &options) {
   if (!mayGain(kernel))
     return {};
   ValueToValueMapTy copies;
-  const OneLane one(*CloneFunction(&kernel, copies));
+  const OneLane one(*CloneFunction(&kernel, copies), options);
   Function *placeholder = cast<CallInst>(one.lane)->getCalledFunction();
   LaneVersion version;
   // As it was written, such a loop streams through memory. Only a cache that is reused beats that.
   const bool wasInnermost = any_of(ir::markersIn(kernel, ir::Marker::Loop), [](CallInst *marker) {
     return (ir::hintsOf(*marker) & ParallelLoop::wasInnermost) != 0;
   });
-  if (const LaneShapes shapes(one.copy, *one.lane); one.canWiden(shapes) &&
-                                                    gains(shapes, one.hadParallelInnerLoop) &&
-                                                    (!wasInnermost || rowsShareReads(shapes))) {
+  if (const LaneShapes shapes(one.copy, *one.lane);
+      one.canWiden(shapes) && gains(shapes, one) && (!wasInnermost || rowsShareReads(shapes))) {
     version = {&one.copy, chooseLanes(shapes, width), !one.reduces() && rowsShareReads(shapes)};
     widen(shapes, version.lanes, width);
     one.lanes->replaceAllUsesWith(ConstantInt::get(one.lanes->getType(), version.lanes));

@@ -7,6 +7,7 @@
 
 #pragma once
 
+#include "ir/options.h"
 #include "targets/cpu/vectorize.h"
 
 namespace accord::targets::cpu {
@@ -24,6 +25,7 @@ struct LaneVersion {
 };
 
 /// `kernel` is not scheduled yet, and is not changed.
-LaneVersion createLaneVersion(llvm::Function &kernel, VectorWidth width);
+LaneVersion createLaneVersion(llvm::Function &kernel, VectorWidth width,
+                              const ir::Options &options);
 
 } // namespace accord::targets::cpu

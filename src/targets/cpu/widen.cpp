@@ -139,6 +139,9 @@ private:
     if (auto *call = dyn_cast<CallInst>(&original))
       return createCall(*call);
 
+    if (dividesAsDoubles(original))
+      return createDivision(original);
+
     Instruction *copy = original.clone();
     copy->dropUnknownNonDebugMetadata();
     copy->mutateType(vectorOf(original.getType()));
@@ -150,6 +153,28 @@ private:
       copy->setOperand(
           1, builder.CreateSelect(mask, copy->getOperand(1), ConstantInt::get(copy->getType(), 1)));
     return builder.Insert(copy);
+  }
+
+  Value *createDivision(Instruction &original) {
+    const unsigned opcode = original.getOpcode();
+    const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+    Value *left = vectorOf(original.getOperand(0));
+    // A lane that is masked off may hold a zero. Asking the mask would lengthen each turn of a
+    // loop.
+    Value *right = vectorOf(original.getOperand(1));
+    right = builder.CreateSelect(builder.CreateIsNull(right), ConstantInt::get(right->getType(), 1),
+                                 right);
+    const auto asDoubles = [&](Value *integers) {
+      return builder.CreateCast(isSigned ? Instruction::SIToFP : Instruction::UIToFP, integers,
+                                vectorOf(builder.getDoubleTy()));
+    };
+    Value *dividend = asDoubles(left);
+    Value *quotient =
+        builder.CreateCast(isSigned ? Instruction::FPToSI : Instruction::FPToUI,
+                           builder.CreateFDiv(dividend, asDoubles(right)), left->getType());
+    return opcode == Instruction::SDiv || opcode == Instruction::UDiv
+               ? quotient
+               : builder.CreateSub(left, builder.CreateMul(quotient, right));
   }
 
   /// AVX2 wants a mask as wide as its elements. LLVM would keep a narrow one, and widen it again in
@@ -285,6 +310,11 @@ bool canWiden(const Instruction &instruction, const LaneShapes &shapes) {
              GetElementPtrInst, LoadInst, StoreInst>(instruction);
 }
 
+bool dividesAsDoubles(const Instruction &instruction) {
+  return instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)) &&
+         instruction.getType()->getIntegerBitWidth() <= 32;
+}
+
 bool goesLaneByLane(const Instruction &instruction, const LaneShapes &shapes) {
   if (shapes.isUniform(&instruction))
     return false;
@@ -292,7 +322,8 @@ bool goesLaneByLane(const Instruction &instruction, const LaneShapes &shapes) {
     return !shapes.isContiguous(instruction) ||
            instruction.getDataLayout().getTypeSizeInBits(getLoadStoreType(&instruction)) < 32;
   return instruction.getOpcode() == Instruction::FRem ||
-         (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)));
+         (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)) &&
+          !dividesAsDoubles(instruction));
 }
 
 void widen(const LaneShapes &shapes, unsigned lanes, VectorWidth width) {

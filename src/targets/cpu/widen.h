@@ -19,4 +19,8 @@ bool goesLaneByLane(const llvm::Instruction &instruction, const LaneShapes &shap
 /// `lanes` is a power of two. Afterwards `shapes` is out of date.
 void widen(const LaneShapes &shapes, unsigned lanes, VectorWidth width);
 
+/// Vectors cannot divide integers, but for 32 bits a quotient of doubles truncates to the right
+/// one.
+bool dividesAsDoubles(const llvm::Instruction &instruction);
+
 } // namespace accord::targets::cpu

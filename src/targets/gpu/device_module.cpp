@@ -26,8 +26,6 @@ using namespace llvm;
 namespace accord::targets::gpu {
 namespace {
 
-std::string libraryPath(const ir::Options &options) { return options.libraryFolder + "/gpu.bc"; }
-
 std::unique_ptr<Module> open(const std::string &path, LLVMContext &context,
                              ir::Reporter &reporter) {
   SMDiagnostic problem;
@@ -129,6 +127,8 @@ void resolveServices(Module &module, ArrayRef<ir::Kernel> kernels) {
 }
 
 } // namespace
+
+std::string libraryPath(const ir::Options &options) { return options.libraryFolder + "/gpu.bc"; }
 
 StringSet<> libraryFunctions(LLVMContext &context, const ir::Options &options,
                              ir::Reporter &reporter) {

@@ -10,6 +10,8 @@
 
 namespace accord::targets::gpu {
 
+std::string libraryPath(const ir::Options &options);
+
 /// The functions that the device library defines.
 llvm::StringSet<> libraryFunctions(llvm::LLVMContext &context, const ir::Options &options,
                                    ir::Reporter &reporter);

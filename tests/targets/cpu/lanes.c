@@ -9,7 +9,11 @@
 
 // CHECK-COUNT-2: @columns_line{{[0-9]+.x86-64-v[34]}}.lanes
 // CHECK-COUNT-2: @search_line{{[0-9]+.x86-64-v[34]}}.lanes
+// CHECK-COUNT-2: @inOrder_line{{[0-9]+.x86-64-v[34]}}.lanes
+// CHECK-COUNT-2: @divisors_line{{[0-9]+.x86-64-v[34]}}.lanes
+// CHECK-COUNT-2: @escapes_line{{[0-9]+.x86-64-v[34]}}.lanes
 
+#include <complex.h>
 #include <math.h>
 
 void columns(const float *restrict a, float *restrict sums, int n) {
@@ -70,5 +74,43 @@ void manyPasses(float (*rows)[100], int n, int m) {
   for (int i = 0; i < n; i++) {
 #define PASS(k) _Pragma("acc loop vector") for (int j = 0; j < m; j++) rows[i][j] += (k);
     PASS(1) PASS(2) PASS(3) PASS(4) PASS(5) PASS(6) PASS(7) PASS(8)
+  }
+}
+
+// Few lanes walk rows of their own, which may all share one set of the cache.
+// RUN: %{show} '^inOrder_line.*v4.lanes' | grep 'masked.gather.v4f32'
+void inOrder(const float *restrict a, const float *restrict x, float *restrict y, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      y[i] += a[i * n + j] * x[j];
+}
+
+// RUN: %{show} '^divisors_line.*v3.lanes' | grep 'fdiv <.* x double>'
+void divisors(int *a, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++)
+    for (int d = 1; d < n; d++)
+      a[i] += i % d == 0;
+}
+
+// Most lanes would wait for the few that hold a prime.
+void primes(int *a, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    int d = 2;
+    while (d * d <= i && i % d != 0)
+      d++;
+    a[i] = d;
+  }
+}
+
+// RUN: %{show} '^escapes_line.*v3.lanes' | grep '@_ZGVdN8vv_hypotf'
+void escapes(int *a, int n) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    float complex z = 0;
+    for (a[i] = 0; a[i] < n && cabsf(z) < 2; a[i]++)
+      z = z * z + I / (float)i;
   }
 }
